@@ -1,0 +1,68 @@
+"""Ask a streaming map assistant from a notebook, and watch the answer draw on a live map.
+
+>>> from kaleidr_nb import KaleidrMap
+>>> KaleidrMap.demo()
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from . import errors
+from .errors import KaleidrError
+
+if TYPE_CHECKING:
+    from .client.kaleidr import Client
+    from .client.mapaprop import MapapropClient
+    from .data.batch import Batch
+    from .protocol.answer import Answer, Place, Route
+    from .sandbox.sandbox import Sandbox
+    from .trace.checker import check
+    from .trace.comparison import compare
+    from .trace.loading import load
+    from .trace.recording import Recording
+    from .view.inspector import Inspector
+    from .view.widget import KaleidrMap
+
+__all__ = [
+    "Answer",
+    "Batch",
+    "Client",
+    "Inspector",
+    "KaleidrError",
+    "KaleidrMap",
+    "MapapropClient",
+    "Place",
+    "Recording",
+    "Route",
+    "Sandbox",
+    "check",
+    "compare",
+    "errors",
+    "load",
+]
+
+# Imported on first use, so that a script pays for no widget library.
+_HOMES = {
+    "client.kaleidr": ["Client"],
+    "client.mapaprop": ["MapapropClient"],
+    "data.batch": ["Batch"],
+    "protocol.answer": ["Answer", "Place", "Route"],
+    "sandbox.sandbox": ["Sandbox"],
+    "trace.checker": ["check"],
+    "trace.comparison": ["compare"],
+    "trace.loading": ["load"],
+    "trace.recording": ["Recording"],
+    "view.inspector": ["Inspector"],
+    "view.widget": ["KaleidrMap"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

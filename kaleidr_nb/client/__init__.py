@@ -1,0 +1,1 @@
+"""Requests, deadlines, refusals and conversations. No widget library."""

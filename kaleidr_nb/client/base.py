@@ -1,0 +1,82 @@
+"""What the clients of both services share."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import httpx
+
+from ..errors import ConfigurationError
+from .credentials import KeyAuth, api_root
+
+if TYPE_CHECKING:
+    from ..protocol.answer import Answer, Place
+    from .call import Call
+    from .transport import Transport
+
+
+class BaseClient:
+    """All that the widget knows of a service."""
+
+    service: ClassVar[str]
+    _prefix: ClassVar[str]
+    _key_header: ClassVar[tuple[str, str]]
+    _key_variable: ClassVar[str]
+    _url_variable: ClassVar[str] = ""
+    _key_advice: ClassVar[str]
+
+    samples: Sequence[str] = ()
+    """Questions that a sandbox has scripts for. A real service has none."""
+
+    def __init__(
+        self, key: str | None, base_url: str | None, auth: httpx.Auth | None, idle: float, total: float
+    ) -> None:
+        self._auth = auth if key is None else KeyAuth(key, *self._key_header)
+        both = key is not None and auth is not None
+        del key
+        if both:
+            raise ConfigurationError("Both a key and auth were given.", "Pass one of them.")
+        self._root = None if base_url is None else api_root(base_url, self._prefix)
+        self.idle_timeout = _seconds("idle_timeout", idle)
+        self.total_timeout = _seconds("total_timeout", total)
+        self._read_environment()
+
+    def _read_environment(self) -> None:
+        if self._auth is None and os.environ.get(self._key_variable, "").strip():
+            self._auth = KeyAuth(os.environ[self._key_variable], *self._key_header)
+        if self._root is None and os.environ.get(self._url_variable, "").strip():
+            self._root = api_root(os.environ[self._url_variable], self._prefix)
+
+    def transport(self) -> Transport:
+        from .transport import Transport
+
+        self._read_environment()  # again, since a notebook may set the variables in a later cell
+        if self._auth is None:
+            raise ConfigurationError(f"There is no {self.service} key.", self._key_advice, code="no_key")
+        if self._root is None:
+            advice = f"Set {self._url_variable} or pass base_url=. There is no default host."
+            raise ConfigurationError(f"There is no {self.service} address.", advice, code="no_base_url")
+        return Transport(self._root, self._auth, self.idle_timeout, self.total_timeout)
+
+    def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
+        """The call that asks `question` after the `earlier` turns of a conversation."""
+        raise NotImplementedError
+
+    def more_about(self, place: Place) -> Call[Answer]:
+        raise NotImplementedError
+
+    @property
+    def describes_places(self) -> bool:
+        return type(self).more_about is not BaseClient.more_about
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._root or 'with no address yet'}>"
+
+
+def _seconds(name: str, value: object) -> float:
+    if isinstance(value, int | float) and 0 < value < math.inf:
+        return value
+    raise ConfigurationError(f"{name} is {value!r}.", "Pass a positive number of seconds.")

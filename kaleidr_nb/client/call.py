@@ -1,0 +1,246 @@
+"""One question on its way to an answer, and the blocking, awaitable and iterator forms of it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Generic, Self, TypeVar, cast
+
+from ..errors import KaleidrError, StreamFailedError, StreamTruncatedError
+from ..protocol.answer import Answer
+from ..protocol.capture import CLOSED, STOPPED, Capture, Failure, Outcome
+from ..protocol.reader import Reader
+from ..protocol.sse import Frame
+from ..protocol.wire import Event
+from .loop import Job
+from .transport import Deliver
+
+A = TypeVar("A", bound=Answer, covariant=True)
+Source = Callable[[Deliver], Awaitable[None]]
+
+_UNTIMED_GAP_S = 0.03  # the replay pace of a capture that has no times
+
+
+def new_capture(dialect: str, question: str | None, endpoint: str | None = None) -> Capture:
+    return Capture(dialect, question, endpoint, datetime.now(UTC))
+
+
+class Call(Generic[A]):
+    """Runs a source of frames through a reader. Nothing is sent until it is run."""
+
+    def __init__(
+        self, capture: Capture, source: Source, prepare: Callable[[Event], None] | None = None
+    ) -> None:
+        self.reader = Reader(capture, prepare)
+        self.source = source
+        self.error: KaleidrError | None = None
+        self.on_complete: Callable[[Capture], None] | None = None
+        self._closed_as = CLOSED
+
+    @classmethod
+    def refused(cls, question: str | None, error: KaleidrError) -> Call[Answer]:
+        """A call that fails without being sent, so that the failure is an answer like any other."""
+
+        async def fail(deliver: Deliver) -> None:
+            raise error
+
+        return Call(new_capture("control", question), fail)
+
+    @classmethod
+    def replaying(cls, recorded: Capture, speed: float | None = None) -> Call[Answer]:
+        """Recorded frames at `speed` times their pace, or at once."""
+
+        async def play(deliver: Deliver) -> None:
+            if speed is None:
+                await deliver(recorded.frames)
+                return
+            clock = asyncio.get_running_loop().time
+            began = clock()
+            for frame, due in zip(recorded.frames, replay_times(recorded), strict=True):
+                await asyncio.sleep(began + due / speed - clock())
+                await deliver([frame])
+
+        call: Call[Answer] = Call(recorded.emptied(), play)
+        call._closed_as = recorded.outcome or CLOSED
+        return call
+
+    @property
+    def answer(self) -> A:
+        return cast(A, self.reader.fold.answer)
+
+    async def run(self, on_event: Callable[[Event], Awaitable[None] | None] | None = None) -> None:
+        """Read to the end. A failure is kept for `result`, not raised."""
+        read = self.reader.read
+
+        async def deliver(frames: list[Frame]) -> bool:
+            for frame in frames:
+                event = read(frame)
+                if on_event and (pending := on_event(event)):
+                    await pending
+            return self.reader.fold.ended
+
+        try:
+            await self.source(deliver)
+        except KaleidrError as error:
+            self.conclude(error)
+        except BaseException:
+            self.close(STOPPED)
+            raise
+        else:
+            self.conclude(None)
+
+    def conclude(self, error: KaleidrError | None) -> None:
+        outcome = self._closed_as
+        if error and self.answer.status == "streaming":  # a terminal event outranks a later fault
+            self.error = error
+            failure = Failure(error.message, error.code, error.advice)
+            outcome = Outcome("truncated" if isinstance(error, StreamTruncatedError) else "failed", failure)
+        self.close(outcome)
+
+    def close(self, outcome: Outcome) -> None:
+        self.reader.close(outcome)
+        if self.on_complete and self.answer.status == "complete":
+            self.on_complete(self.reader.capture)
+
+    def result(self) -> A:
+        answer = self.answer
+        if answer.error is None:
+            return answer
+        kind = StreamTruncatedError if answer.status == "truncated" else StreamFailedError
+        error = self.error or kind(answer.error.message, answer.error.advice, code=answer.error.code)
+        error.answer = answer
+        raise error.with_traceback(None)
+
+    def wait(self) -> A:
+        Job(self.run()).wait()
+        return self.result()
+
+    async def wait_async(self) -> A:
+        await Job(self.run()).wait_async()
+        return self.result()
+
+
+def replay_times(capture: Capture) -> list[float]:
+    return [
+        index * _UNTIMED_GAP_S if time is None else time for index, (_, _, time) in enumerate(capture.frames)
+    ]
+
+
+class Stream(Generic[A]):
+    """Typed events as they come. Leaving the block closes the connection.
+
+    >>> with client.stream("trams near the station") as stream:
+    ...     for event in stream:
+    ...         print(event.type, len(stream.answer.places))
+    """
+
+    def __init__(self, call: Call[A]) -> None:
+        self._call = call
+        self._job: Job[None] | None = None
+        self._inbox = _Inbox()
+        self._closed = False
+
+    @property
+    def answer(self) -> A:
+        """The state after the last event that was handed out."""
+        return self._call.answer
+
+    def close(self) -> None:
+        if self._job:
+            self._job.stop()
+        if not self._closed:
+            self._closed = True
+            self._call.close(STOPPED)
+
+    def __del__(self) -> None:
+        if self._job and not self._closed:
+            self._job.cancel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __aiter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        if not self._inbox.frames and (refill := self._refill()):
+            try:
+                refill.wait()
+            except BaseException:
+                self.close()
+                raise
+        return self._take(StopIteration)
+
+    async def __anext__(self) -> Event:
+        if not self._inbox.frames and (refill := self._refill()):
+            try:
+                await refill.wait_async()
+            except BaseException:
+                self.close()
+                raise
+        return self._take(StopAsyncIteration)
+
+    def _refill(self) -> Job[None] | None:
+        if self._closed:
+            return None
+        self._job = self._job or Job(self._inbox.fill_from(self._call.source))
+        return Job(self._inbox.ready())
+
+    def _take(self, exhausted: type[Exception]) -> Event:
+        if self._closed:
+            raise exhausted
+        if self._inbox.frames:
+            event = self._call.reader.read(self._inbox.frames.popleft())
+            self._inbox.ended = self._call.reader.fold.ended
+            return event
+        self._closed = True
+        if not isinstance(self._inbox.error, KaleidrError | None):
+            self._call.close(STOPPED)
+            raise self._inbox.error
+        self._call.conclude(self._inbox.error)
+        self._call.result()
+        raise exhausted
+
+
+class _Inbox:
+    """Frames that the loop has read and the iterator has not."""
+
+    def __init__(self) -> None:
+        self.frames: deque[Frame] = deque()
+        self.error: Exception | None = None
+        self.ended = False
+        self._finished = False
+        self._changed = asyncio.Event()
+
+    async def fill_from(self, source: Source) -> None:
+        try:
+            await source(self._deliver)
+        except Exception as error:
+            self.error = error
+        finally:
+            self._finished = True
+            self._changed.set()
+
+    async def _deliver(self, frames: list[Frame]) -> bool:
+        self.frames.extend(frames)
+        self._changed.set()
+        return self.ended
+
+    async def ready(self) -> None:
+        while not self.frames and not self._finished:
+            self._changed.clear()
+            await self._changed.wait()

@@ -1,0 +1,164 @@
+"""The client for Mapaprop's chat stream."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+from pydantic.alias_generators import to_camel, to_snake
+
+from ..errors import KaleidrError, RefusedError, UsageError
+from ..protocol.answer import Answer
+from ..protocol.capture import Capture
+from ..protocol.error_body import code_and_message
+from ..protocol.mapaprop import MapapropAnswer, SearchResult, listing_id
+from ..protocol.sse import Frame
+from ..protocol.wire import Event
+from .base import BaseClient
+from .call import Call, Stream, new_capture
+from .leads import LeadFilter
+from .listings import lookup_in
+from .messages import checked_question
+from .refusals import refusal
+from .transport import Deliver, Transport, encode_body
+
+PREFIX = "/api/action/mapaprop-chat-ai-v1"
+STREAM_PATH, PLAIN_PATH = "/chat/stream", "/chat"
+LEAD_FIELDS = ("lead_name", "lead_email", "lead_phone")
+FIELDS = (
+    *("question_id", "session_id", "mode", "property_ids", "use_vector_search", "search_criteria"),
+    *("property_active", "search_context", "customer_search", "source_url", *LEAD_FIELDS),
+)
+
+
+class MapapropClient(BaseClient):
+    """Asks Mapaprop. The token defaults to MAPAPROP_TOKEN.
+
+    `locate` turns the ids of results into pins. Other keywords are fields sent with every message.
+
+    >>> client = MapapropClient(locate=listings, use_vector_search=True)
+    >>> client.ask("two rooms in Palermo").places
+    """
+
+    service = "Mapaprop"
+    _prefix = PREFIX
+    _key_header = ("Authorization", "Bearer ")
+    _key_variable = "MAPAPROP_TOKEN"
+    _key_advice = 'Set MAPAPROP_TOKEN or pass token=. To try sample data, use KaleidrMap.demo("mapaprop").'
+
+    def __init__(
+        self,
+        token: str | None = None,
+        base_url: str = "https://mapaprop.app",
+        locate: Any = None,
+        *,
+        idle_timeout: float = 60,
+        total_timeout: float = 660,
+        **defaults: Any,
+    ) -> None:
+        try:
+            super().__init__(token, base_url, None, idle_timeout, total_timeout)
+        finally:
+            del token  # a verbose traceback prints each frame's variables
+        self._defaults = _checked(defaults)
+        self._lookup = lookup_in(locate)
+
+    def ask(self, message: str, **fields: Any) -> MapapropAnswer:
+        """Wait for the whole answer. To follow one up, pass its `question_id`."""
+        return self._call(message, fields).wait()
+
+    async def ask_async(self, message: str, **fields: Any) -> MapapropAnswer:
+        return await self._call(message, fields).wait_async()
+
+    def stream(self, message: str, **fields: Any) -> Stream[MapapropAnswer]:
+        return Stream(self._call(message, fields))
+
+    def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
+        ids = [answer.question_id for answer in earlier if isinstance(answer, MapapropAnswer)]
+        return self._call(
+            question, {"question_id": ids[-1], **fields} if ids and ids[-1] is not None else fields
+        )
+
+    def _call(self, message: str, given: dict[str, Any]) -> Call[MapapropAnswer]:
+        fields = {
+            key: value for key, value in (self._defaults | _checked(given)).items() if value is not None
+        }
+        if "property_ids" in fields:
+            fields["property_ids"] = _wire_ids(fields["property_ids"])
+        body = {"message": checked_question(message), **{to_camel(key): fields[key] for key in fields}}
+        transport = self.transport()
+        leads = LeadFilter(fields[key] for key in LEAD_FIELDS if key in fields)
+        capture = new_capture("mapaprop", transport.redact(message), transport.url(STREAM_PATH))
+        capture.context["question_id"] = fields.get("question_id")
+        source = partial(_receive, transport, encode_body(body), capture, leads)
+        return Call(capture, source, partial(self._locate, capture))
+
+    def _locate(self, capture: Capture, event: Event) -> None:
+        """Note the listings in the capture, so that its recording has the pins too."""
+        if not isinstance(event, SearchResult):
+            return
+        listings, faults = capture.context.setdefault("listings", {}), []
+        for key in event.payload.shown_ids:
+            try:
+                if listing := self._lookup(key):
+                    listings[key] = listing
+            except Exception as fault:  # the answer is paid for, so the user's bug must not lose it
+                faults.append(f"locate failed for property {key}: {type(fault).__name__}: {fault}")
+        capture.notices += faults[:3]
+
+
+async def _receive(
+    transport: Transport, content: bytes, capture: Capture, leads: LeadFilter, deliver: Deliver
+) -> None:
+    async def filtered(frames: list[Frame]) -> bool:
+        return await deliver(leads.frames(frames))
+
+    began = time.monotonic()
+    try:
+        try:
+            await transport.stream(STREAM_PATH, content, capture, filtered)
+        except RefusedError as refused:
+            if refused.code != "STREAMING_DISABLED":
+                raise
+            capture.endpoint = transport.url(PLAIN_PATH)
+            reply = await transport.fetch_json(PLAIN_PATH, content, capture)
+            await filtered(_as_frames(reply, time.monotonic() - began))
+    except KaleidrError as error:
+        error.message, error.body = leads.text(error.message), error.body and leads.text(error.body)
+        error.args = (leads.text(str(error)),)
+        error.__context__ = None
+        raise
+    finally:
+        await deliver(leads.flush())
+
+
+def _as_frames(reply: str, time: float) -> list[Frame]:
+    """The plain endpoint's JSON as the search turn that the stream would have sent."""
+    try:
+        payload = json.loads(reply)
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict) or (
+        code_and_message(reply)[0] and not {"response", "success"} & set(payload)
+    ):
+        raise refusal(200, {}, reply)
+    result = json.dumps({"type": SearchResult.type, "payload": payload})
+    return [("", result, time), ("", '{"type": "done"}', time)]
+
+
+def _checked(fields: dict[str, Any]) -> dict[str, Any]:
+    for key in fields:
+        if key not in FIELDS:
+            close = get_close_matches(to_snake(key), FIELDS, n=1)
+            advice = f"Did you mean {close[0]}?" if close else f"The fields are: {', '.join(FIELDS)}."
+            raise UsageError(f"Mapaprop has no field called {key}.", advice)
+    return {key: value.tolist() if hasattr(value, "tolist") else value for key, value in fields.items()}
+
+
+def _wire_ids(ids: Any) -> list[int | str]:
+    spelt = [str(listing_id(key)) for key in ([ids] if isinstance(ids, str | int | float) else ids)]
+    return [int(key) if key.isdecimal() else key for key in spelt]

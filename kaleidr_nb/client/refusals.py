@@ -1,0 +1,77 @@
+"""A reply that is not a stream, as an exception that says what to do."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from .. import errors
+from ..protocol.error_body import QUOTA_EXCEEDED, code_and_message
+
+_Kind = tuple[type[errors.RefusedError], str, str]
+
+_INVALID: _Kind = (
+    errors.InvalidRequestError,
+    "The service rejected the request",
+    "Correct it and ask again.",
+)
+_BY_STATUS: dict[int, _Kind] = {
+    200: (
+        errors.UnexpectedResponseError,
+        "The reply is not an event stream",
+        "A sign-in page or a proxy may be in the way: check the base URL and your network.",
+    ),
+    400: _INVALID,
+    401: (
+        errors.AuthenticationError,
+        "The key was not accepted",
+        "Check that it is current and for this host.",
+    ),
+    403: (errors.ScopeError, "The key is not allowed to do this", "Use a key with the right scope."),
+    404: (errors.UnexpectedResponseError, "There is no such endpoint", "Check the base URL."),
+    413: (errors.RequestTooLargeError, "The request is too large", "Shorten it, or clear the conversation."),
+    422: _INVALID,
+    429: (errors.RateLimitError, "The rate limit was reached", "Wait a moment, then ask again."),
+}
+_BY_CLASS: dict[int, _Kind] = {
+    3: (
+        errors.UnexpectedResponseError,
+        "The server sent a redirect, which is never followed",
+        "Set the base URL to the service's final address.",
+    ),
+    5: (errors.ServerError, "The service had a fault", "Try again later."),
+}
+_BY_CODE: dict[str, _Kind] = {
+    QUOTA_EXCEEDED: (
+        errors.QuotaExceededError,
+        "The quota is used up",
+        "Wait for it to reset, or raise your plan's limit: asking again now will not help.",
+    ),
+    "REQUIRED_INPUT": _INVALID,
+    "STREAMING_DISABLED": (errors.RefusedError, "Streaming is turned off", "Ask the service's support."),
+}
+_OTHER: _Kind = (errors.RefusedError, "The service refused the request", "Check the base URL and the key.")
+
+
+def refusal(status: int, headers: Mapping[str, str], body: str) -> errors.RefusedError:
+    code, detail = code_and_message(body)
+    kind, summary, advice = (
+        _BY_CODE.get(code or "") or _BY_STATUS.get(status) or _BY_CLASS.get(status // 100, _OTHER)
+    )
+    wait = _retry_after(headers.get("retry-after", ""))
+    if wait and kind is errors.RateLimitError:
+        advice = f"Wait {wait:.0f} s, then ask again."
+    label = ", ".join(filter(None, [f"HTTP {status}", code]))
+    message = f"{summary} ({label})" + (f": {detail.rstrip('.')}." if detail else ".")
+    return kind(message, advice, code=code, status_code=status, body=body, retry_after=wait)
+
+
+def _retry_after(header: str) -> float | None:
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header.strip()):
+        return float(header)
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    return None

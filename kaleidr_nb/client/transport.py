@@ -1,0 +1,155 @@
+"""One HTTP request, from connecting to the last frame. It never retries and follows no redirect."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import ssl
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import httpx
+
+from .. import errors
+from ..protocol.capture import BILLED_RETRY, Capture
+from ..protocol.decode import whole_characters
+from ..protocol.sse import MAX_FRAME_BYTES, Frame, Splitter
+from .credentials import KeyAuth, is_loopback
+from .refusals import refusal
+
+Deliver = Callable[[list[Frame]], Awaitable[bool]]
+"""Takes frames, and says whether the terminal event has now come."""
+
+SAMPLE_HEADER = "X-Kaleidr-Sandbox"
+MAX_BODY_BYTES = 2 * 2**20
+_MAX_REFUSAL_BYTES = 2**16
+_QUOTA_WAIT_S = 10.0  # how long a finished answer waits for `quota` from a server that does not close
+
+
+def encode_body(body: dict[str, Any]) -> bytes:
+    try:
+        content = whole_characters(json.dumps(body, ensure_ascii=False, allow_nan=False)).encode()
+    except (TypeError, ValueError) as problem:
+        raise errors.UsageError(
+            f"The request cannot be sent as JSON: {problem}.", "Pass plain values."
+        ) from None
+    if len(content) > MAX_BODY_BYTES:
+        message = f"The request is {len(content):,} bytes, over the limit of 2 MiB."
+        raise errors.UsageError(message, "Shorten it.", code="body_too_large")
+    return content
+
+
+@lru_cache(maxsize=2)
+def _tls_context(*_trust_settings: str | None) -> ssl.SSLContext:
+    return httpx.create_ssl_context()  # loading the certificates takes 20 ms, so do it once
+
+
+async def read_up_to(response: httpx.Response, limit: int) -> bytes:
+    """The body; if it is longer than `limit`, one byte more than that."""
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > limit:
+            break
+    return bytes(body[: limit + 1])
+
+
+@dataclass(frozen=True)
+class Transport:
+    root: httpx.URL
+    auth: httpx.Auth
+    idle_timeout: float
+    total_timeout: float
+
+    def url(self, path: str) -> str:
+        return f"{self.root}{path}"
+
+    def session(self) -> httpx.AsyncClient:
+        """A session for each call leaves no socket behind, and none to go stale between cells."""
+        return httpx.AsyncClient(
+            verify=_tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
+            timeout=self.idle_timeout,
+            trust_env=not is_loopback(self.root),  # a proxy would see a plain-http key
+            headers={"Accept-Encoding": "identity"},
+        )
+
+    def redact(self, text: str) -> str:
+        return self.auth.redact(text) if isinstance(self.auth, KeyAuth) else text
+
+    async def stream(self, path: str, content: bytes, capture: Capture, deliver: Deliver) -> None:
+        began = time.monotonic()
+        splitter, redact, ended = Splitter(), self.redact, False
+        async with self._post(path, content, "text/event-stream", capture) as (response, deadline):
+            async for chunk in response.aiter_bytes():
+                frames = splitter.feed(chunk, time.monotonic() - began)
+                if frames and await deliver([(redact(n), redact(d), t) for n, d, t in frames]) and not ended:
+                    ended = True
+                    if not deadline.expired():
+                        soon = asyncio.get_running_loop().time() + _QUOTA_WAIT_S
+                        deadline.reschedule(min(soon, deadline.when() or soon))
+
+    async def fetch_json(self, path: str, content: bytes, capture: Capture) -> str:
+        async with self._post(path, content, "application/json", capture) as (response, _):
+            body = await read_up_to(response, MAX_FRAME_BYTES)
+        if len(body) > MAX_FRAME_BYTES:
+            message = f"The reply is over the limit of {MAX_FRAME_BYTES >> 20} MiB."
+            raise errors.StreamTooLargeError(message, "Check its source.", code="too_large")
+        return self.redact(body.decode("utf-8-sig", "replace"))
+
+    @asynccontextmanager
+    async def _post(
+        self, path: str, content: bytes, accept: str, capture: Capture
+    ) -> AsyncIterator[tuple[httpx.Response, asyncio.Timeout]]:
+        headers = {"Content-Type": "application/json", "Accept": accept}
+        try:
+            async with (
+                asyncio.timeout(self.total_timeout) as deadline,
+                self.session() as session,
+                session.stream(
+                    "POST", self.url(path), content=content, headers=headers, auth=self.auth
+                ) as reply,
+            ):
+                capture.sample = SAMPLE_HEADER in reply.headers
+                if reply.status_code != 200 or not reply.headers.get("content-type", "").lower().startswith(
+                    accept
+                ):
+                    raise await self._refusal(reply)
+                yield reply, deadline
+            return
+        except (httpx.HTTPError, OSError) as cause:
+            failure = self._explain(cause)
+        raise failure  # out here it has no link to the httpx error, whose request holds the key
+
+    async def _refusal(self, reply: httpx.Response) -> errors.RefusedError:
+        try:
+            body = await read_up_to(reply, _MAX_REFUSAL_BYTES)
+        except httpx.HTTPError:
+            body = b""  # the status alone still says what went wrong
+        return refusal(reply.status_code, reply.headers, self.redact(body.decode("utf-8-sig", "replace")))
+
+    def _explain(self, cause: Exception) -> errors.KaleidrError:
+        host, reason = self.root.netloc.decode(), self.redact(str(cause)).rstrip(".") or type(cause).__name__
+        if isinstance(cause, httpx.ConnectError) and "SSL" in reason:
+            advice = "Check the base URL. If your network inspects TLS, set SSL_CERT_FILE to its certificate."
+            return errors.ConnectionFailedError(
+                f"The TLS handshake with {host} failed: {reason}.", advice, code="tls"
+            )
+        if isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            advice = "Check the base URL and your network. Nothing was billed."
+            return errors.ConnectionFailedError(
+                f"Could not connect to {host}: {reason}.", advice, code="unreachable"
+            )
+        if isinstance(cause, httpx.TimeoutException):
+            message = f"The service sent nothing for {self.idle_timeout:g} s."
+            advice = f"If a proxy holds streams back, raise idle_timeout. {BILLED_RETRY}"
+            return errors.StreamTimeoutError(message, advice, code="idle_timeout")
+        if isinstance(cause, TimeoutError):
+            message = f"The answer was not finished after {self.total_timeout:g} s (total_timeout)."
+            return errors.StreamTimeoutError(message, BILLED_RETRY, code="total_timeout")
+        message = f"The connection broke before the answer was complete: {reason}."
+        return errors.StreamTruncatedError(message, BILLED_RETRY, code="connection_lost")

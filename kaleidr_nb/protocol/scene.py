@@ -1,0 +1,167 @@
+"""What the map shows after some answers, and what its camera frames."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import singledispatch
+
+from .actions import Padding, Spot
+from .answer import Answer, Place, Route
+from .camera import DEEPEST_ZOOM, DEFAULT_MAX_ZOOM, DEFAULT_PADDING, Framing
+from .cards import (
+    ArrivalsCard,
+    Card,
+    ConstellationLayer,
+    Exhibit,
+    HeritageCard,
+    Layer,
+    RailCard,
+    SatelliteCard,
+    StreetViewCard,
+    TreesCard,
+    VehiclesLayer,
+    WeatherCard,
+)
+from .geo import EARTH_RADIUS_M, Box, Point, narrowest_box, plain_box
+from .wire import Located
+
+EDGE_TOLERANCE = 1e-4  # degrees: about 10 m, for boxes made from rounded coordinates
+_REGIONAL_ZOOM = {WeatherCard.type: 11.0, SatelliteCard.type: 4.0}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Each item is paired with the position of the answer that it came from."""
+
+    places: list[tuple[int, Place]] = field(default_factory=list)
+    earlier_places: list[tuple[int, Place]] = field(default_factory=list)
+    highlights: list[tuple[int, Spot]] = field(default_factory=list)
+    routes: list[tuple[int, Route]] = field(default_factory=list)
+    cards: list[tuple[int, Card]] = field(default_factory=list)
+    layers: list[tuple[int, Layer]] = field(default_factory=list)
+
+
+def scene_of(steps: Sequence[Sequence[Answer]]) -> Scene:
+    """A step is one turn's answer, or a batch whose answers do not clear each other."""
+    routes: list[tuple[int, Route]] = []
+    earlier: dict[tuple[str, float | None, float | None], tuple[int, Place]] = {}
+    current: list[tuple[int, Answer]] = []
+    position = 0
+    for step in steps:
+        if not step:
+            continue
+        for index, answer in current:
+            earlier.update({(p.name, p.lat, p.lng): (index, p) for p in answer.places if p.lat is not None})
+        current = list(enumerate(step, position))
+        position += len(step)
+        gone = {key for answer in step for key in answer.cleared_route_ids}
+        gone |= {route.id for answer in step for route in answer.routes if route.id}
+        cleared = any(answer.clears_routes for answer in step)
+        routes = [] if cleared else [(index, route) for index, route in routes if route.id not in gone]
+        routes += [(index, route) for index, answer in current for route in answer.routes]
+
+    places = [(index, place) for index, answer in current for place in answer.places if place.lat is not None]
+    for _, place in places if earlier else ():
+        earlier.pop((place.name, place.lat, place.lng), None)
+    return Scene(
+        places=places,
+        earlier_places=list(earlier.values()),
+        highlights=[(index, spot) for index, answer in current for spot in answer.highlights],
+        routes=routes,
+        cards=[(index, card) for index, answer in current for card in answer.cards],
+        layers=[(index, layer) for index, answer in current for layer in answer.layers.values()],
+    )
+
+
+def framing_of(answers: Sequence[Answer]) -> Framing | None:
+    """One answer's fit; with none, or for a batch, a frame round everything drawn."""
+    if len(answers) == 1 and (fit := answers[0].fit):
+        sides = DEFAULT_PADDING if fit.padding is None else fit.padding
+        padding = (
+            (sides.top, sides.right, sides.bottom, sides.left) if isinstance(sides, Padding) else (sides,) * 4
+        )
+        max_zoom = DEFAULT_MAX_ZOOM if fit.max_zoom is None else min(fit.max_zoom, DEEPEST_ZOOM)
+        return Framing(fitted_box(fit.coordinates, answers[0]), padding, max_zoom)
+    points = [point for answer in answers for point in _drawn_points(answer)]
+    if not points:
+        return None
+    zooms = [_REGIONAL_ZOOM.get(card.kind, DEFAULT_MAX_ZOOM) for answer in answers for card in answer.cards]
+    has_detail = any(answer.places or answer.routes for answer in answers)
+    return Framing(
+        narrowest_box(points), max_zoom=DEFAULT_MAX_ZOOM if has_detail or not zooms else max(zooms)
+    )
+
+
+def fitted_box(coordinates: Sequence[Point], answer: Answer) -> Box:
+    """Two far corners can mean either way round the world; what the answer drew settles it."""
+    narrow = narrowest_box(coordinates)
+    if narrow.east <= 180:
+        return narrow
+    drawn = list(_drawn_points(answer))
+    return max(
+        narrow, plain_box(coordinates), key=lambda box: sum(box.holds(p, EDGE_TOLERANCE) for p in drawn)
+    )
+
+
+def _drawn_points(answer: Answer) -> Iterator[Point]:
+    yield from (point for place in answer.places if (point := place.point))
+    located = {place.name for place in answer.places if place.lat is not None}
+    yield from _points([spot for spot in answer.highlights if spot.name not in located])
+    for route in answer.routes:
+        for way in (route, *route.alternatives):
+            yield from way.coordinates
+        yield from _points(route.stops)
+    for exhibit in (*answer.cards, *answer.layers.values()):
+        yield from extent(exhibit)
+
+
+def _points(items: Sequence[Located | None]) -> list[Point]:
+    return [point for item in items if item and (point := item.point)]
+
+
+@singledispatch
+def extent(exhibit: Exhibit) -> list[Point]:
+    """The points that a card or layer puts on the map."""
+    return _points([exhibit]) if isinstance(exhibit, Card) else []
+
+
+@extent.register
+def _(card: TreesCard) -> list[Point]:
+    if card.point is None:
+        return []
+    lng, lat = card.point
+    rise = math.degrees((card.radius_m or 0) / EARTH_RADIUS_M)
+    run = min(rise / math.cos(math.radians(lat)), 80)
+    return [[(lng + side * run + 180) % 360 - 180, max(-90, min(90, lat + side * rise))] for side in (-1, 1)]
+
+
+@extent.register
+def _(card: HeritageCard) -> list[Point]:
+    return _points([card, *card.sites])
+
+
+@extent.register
+def _(card: RailCard) -> list[Point]:
+    return _points([card, card.nearest_station])
+
+
+@extent.register
+def _(card: ArrivalsCard) -> list[Point]:
+    return _points([card, card.stop])
+
+
+@extent.register
+def _(card: StreetViewCard) -> list[Point]:
+    return _points([card, Located(lat=card.image_lat, lng=card.image_lng)])
+
+
+@extent.register
+def _(layer: VehiclesLayer) -> list[Point]:
+    return _points(layer.vehicles) or [point for shape in layer.shapes for point in shape.coordinates]
+
+
+@extent.register
+def _(layer: ConstellationLayer) -> list[Point]:
+    return _points(layer.features) or [point for track in layer.tracks for point in track.coordinates]

@@ -1,0 +1,158 @@
+"""The field types that events are made of.
+
+They are strict. `decode` mends or drops what does not fit, so that it can report each loss.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    model_validator,
+)
+
+MAX_ITEMS = 100_000
+MAX_POINTS = 500_000
+_LARGEST = 10**15  # keeps later arithmetic and formatting finite
+
+T = TypeVar("T")
+Items = Annotated[list[T], Field(max_length=MAX_ITEMS)]
+Number = Annotated[float, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
+Amount = Annotated[float, Field(strict=True, ge=0, le=_LARGEST)]
+Count = Annotated[int, Field(strict=True, ge=0, le=_LARGEST)]
+Lat = Annotated[float, Field(strict=True, ge=-90, le=90)]
+Lng = Annotated[float, Field(strict=True, ge=-180, le=180)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+def as_number(value: object) -> object:
+    """Read "60.17" as a number; leave anything else as it is."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return float(value)
+    return value
+
+
+def _pair(point: Any) -> Any:
+    if not isinstance(point, dict):
+        return point
+    point = point["coordinates"] if isinstance(point.get("coordinates"), dict) else point
+    return as_number(point.get("lng")), as_number(point.get("lat"))
+
+
+def _drop_altitudes(points: Any) -> Any:
+    if not isinstance(points, list):
+        return points
+    return [point[:2] if type(point) is list else _pair(point) for point in points]
+
+
+if TYPE_CHECKING:
+    Line = list[list[float]]
+else:
+    Line = Annotated[
+        list[tuple[Lng, Lat]],
+        Field(max_length=MAX_POINTS),
+        BeforeValidator(_drop_altitudes),
+        AfterValidator(lambda points: list(map(list, points))),
+        PlainSerializer(list),
+    ]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="allow", defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """The fields that the contract does not name."""
+        extras = self.__pydantic_extra__ or {}
+        return {key: value for key, value in extras.items() if value is not None and key != "coordinates"}
+
+    def first(self, *keys: str) -> str | None:
+        """The first of these extra fields that holds text or a number."""
+        extras = self.__pydantic_extra__ or {}
+        for key in keys:
+            value = extras.get(key)
+            if type(value) in (str, int, float) and value != "":
+                return str(value)
+        return None
+
+
+class Event(Model):
+    """One frame, typed. `type` is its name on the wire; prose is "text"."""
+
+    type: ClassVar[str]
+
+
+class UnknownEvent(Event):
+    """A frame outside the contract. It changes nothing."""
+
+    type = "unknown"
+    name: str
+    data: str
+
+
+class UnreadableEvent(UnknownEvent):
+    """A frame of the contract whose payload is of no use. It changes nothing."""
+
+    type = "unreadable"
+
+
+class Coordinates(Model):
+    lat: Lat
+    lng: Lng
+
+
+class Located(Model):
+    """Has `lat` and `lng`, sent flat or under `coordinates`; either may be missing."""
+
+    lat: Lat | None = Field(None, validation_alias=AliasChoices("lat", AliasPath("coordinates", "lat")))
+    lng: Lng | None = Field(None, validation_alias=AliasChoices("lng", AliasPath("coordinates", "lng")))
+
+    @property
+    def point(self) -> list[float] | None:
+        """`[lng, lat]`, if both came."""
+        return None if self.lat is None or self.lng is None else [self.lng, self.lat]
+
+
+class Item(Located):
+    """A value whose shape is unpublished. Bare text becomes its `name`; the rest is in `extras`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wrap(cls, value: Any) -> Any:
+        if value is None or isinstance(value, dict):
+            return value
+        return {"values" if isinstance(value, list) else "name": value}
+
+
+class Shape(Model):
+    """A line, sent bare or under `coordinates`."""
+
+    coordinates: Line
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wrap(cls, value: Any) -> Any:
+        return {"coordinates": value} if isinstance(value, list) else value
+
+
+class Attribution(Model):
+    text: Name
+    url: str | None = None
+    license: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wrap(cls, value: Any) -> Any:
+        return {"text": value} if isinstance(value, str) else value

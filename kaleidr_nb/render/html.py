@@ -1,0 +1,126 @@
+"""Small pieces of safe HTML. `Markup.format` and `Markup.join` escape whatever is not `Markup`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from ..protocol.geo import Point
+from ..protocol.wire import Attribution
+
+NOTHING = Markup()
+_WEB_ADDRESS = re.compile(r"https?://[^\s<>\"]+", re.I)
+_COLOR = re.compile(r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})|(?:rgb|hsl)a?\([\d\s.,%]+\)|[a-z]{3,20}", re.I)
+_UNITS = {"m": "m", "km": "km", "s": "s", "min": "min", "kmh": "km/h", "c": "°C", "f": "°F", "m2": "m²"}
+_LONGEST_VALUE = 300
+_MOST_VALUES = 24
+
+
+def tag(name: str, css: str, *children: object, **attributes: object) -> Markup:
+    """An element. Children that are None or empty are left out, and so are such attributes."""
+    pairs = {"class": css and "kal-" + css.replace(" ", " kal-"), **attributes}
+    opening = "".join(
+        f' {key.replace("_", "-")}="{escape(value)}"'
+        for key, value in pairs.items()
+        if value not in (None, "")
+    )
+    return Markup(f"<{name}{opening}>{''.join(escape(child) for child in children if child)}</{name}>")
+
+
+def optional(name: str, css: str, *children: object, **attributes: object) -> Markup:
+    """An element, unless it would be empty."""
+    return tag(name, css, *children, **attributes) if any(children) else NOTHING
+
+
+def dotted(*parts: object) -> Markup:
+    return Markup(" · ").join(tag("bdi", "", part) for part in parts if part)
+
+
+def is_web_address(url: object) -> bool:
+    return isinstance(url, str) and bool(_WEB_ADDRESS.fullmatch(url))
+
+
+def link(text: object, url: object) -> Markup:
+    if not is_web_address(url):
+        return escape(text)
+    return tag("a", "", text, href=url, target="_blank", rel="noopener noreferrer")
+
+
+def map_link(content: object, point: Point | None, title: str | None = None) -> Markup:
+    """Pans to `point` and opens the popup called `title`. Plain text where there is no point."""
+    if point is None:
+        return escape(content)
+    at = f"{point[1]},{point[0]}"
+    return tag("a", "place", content, role="button", tabindex="0", data_at=at, data_title=title or content)
+
+
+def credit(attribution: Attribution | None) -> Markup:
+    return link(attribution.text, attribution.url) if attribution else NOTHING
+
+
+def safe_color(value: object) -> str | None:
+    if isinstance(value, str) and re.fullmatch(r"[\da-fA-F]{6}", value):
+        return f"#{value}"  # as transit feeds write it
+    return value if isinstance(value, str) and _COLOR.fullmatch(value) else None
+
+
+@lru_cache(maxsize=512)
+def label(key: str) -> str:
+    """ "delay_s" reads as "Delay (s)"."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key[:60]).replace("_", " ").lower().split()
+    if len(words) > 1 and words[-1] in _UNITS:
+        words[-1] = f"({_UNITS[words[-1]]})"
+    text = " ".join(words)
+    return text[:1].upper() + text[1:]
+
+
+def plain(value: Any, depth: int = 0) -> str:
+    """Any JSON value as one short line."""
+    if isinstance(value, str):
+        text = value
+    elif isinstance(value, bool):
+        text = "yes" if value else "no"
+    elif isinstance(value, dict | list) and depth > 2:
+        text = "…"
+    elif isinstance(value, dict):
+        text = ", ".join(
+            f"{label(key)}: {plain(item, depth + 1)}" for key, item in value.items() if item is not None
+        )
+    elif isinstance(value, list):
+        text = "; ".join(plain(item, depth + 1) for item in value[:_MOST_VALUES] if item is not None)
+    else:
+        text = str(value).removesuffix(".0")
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
+
+
+def labelled(fields: Mapping[str, Any], shown: Iterable[str] = ()) -> dict[str, str]:
+    """The fields not yet shown, as labels and values."""
+    rows = {
+        label(key): plain(value) for key, value in fields.items() if value is not None and key not in shown
+    }
+    return rows if len(rows) <= _MOST_VALUES else dict(list(rows.items())[:_MOST_VALUES])
+
+
+def rest(fields: Mapping[str, Any], *shown: str) -> Markup:
+    rows = labelled(fields, (*shown, "type", "schema_version"))
+    return optional("div", "rest", dotted(*(f"{key}: {value}" for key, value in rows.items() if value)))
+
+
+def folded_list(items: list[Markup], visible: int = 5, most: int = 200) -> Markup:
+    """A list whose tail folds away."""
+    rows = [tag("li", "", item) for item in items[:most]]
+    if len(items) > most:
+        rows.append(tag("li", "rest", f"and {len(items) - most:,} more, which the answer holds"))
+    if len(rows) <= visible + 1:
+        return optional("ul", "rows", *rows)
+    tail = tag(
+        "details",
+        "",
+        tag("summary", "", f"{len(items) - visible:,} more"),
+        tag("ul", "rows", *rows[visible:]),
+    )
+    return tag("ul", "rows", *rows[:visible]) + tail

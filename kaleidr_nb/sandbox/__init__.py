@@ -1,0 +1,1 @@
+"""A local server that plays scripts in both wire protocols. It is no AI."""

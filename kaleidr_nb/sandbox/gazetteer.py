@@ -1,0 +1,101 @@
+"""The sample places, and the script for "<kind> near <place>"."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from ..protocol.geo import metres_between
+from ..units import distance
+from .script import Cue, Payload, fit, helsinki, points_of, reply, words_of
+
+KINDS = {
+    "cafe": "☕", "restaurant": "🍽️", "pub": "🍺", "bar": "🍸", "hotel": "🏨", "museum": "🖼️", "park": "🌳",
+    "library": "📚", "church": "⛪", "theatre": "🎭", "cinema": "🎬", "gallery": "🎨", "pharmacy": "💊",
+    "bookshop": "📖", "monument": "🗿",
+}  # fmt: skip
+_PLURALS = {
+    "cafe": "cafés",
+    "library": "libraries",
+    "church": "churches",
+    "gallery": "galleries",
+    "pharmacy": "pharmacies",
+}
+_NICKNAMES = {
+    "oodi": "Helsingin keskustakirjasto Oodi",
+    "cathedral": "Helsingin tuomiokirkko",
+    "senate square": "Senaatintori",
+    "esplanadi": "Esplanadinpuisto",
+}
+_FOUND = 5
+CREDIT = "*Places © [OpenStreetMap contributors](https://www.openstreetmap.org/copyright).*"
+
+
+@cache
+def _features() -> dict[str, Payload]:
+    return {feature["properties"]["name"]: feature for feature in helsinki("places.geojson")["features"]}
+
+
+@cache
+def _names_by_spelling() -> dict[str, str]:
+    english = {
+        f["properties"]["name_en"]: name for name, f in _features().items() if "name_en" in f["properties"]
+    }
+    return {
+        _spelling(key): name for key, name in {**_NICKNAMES, **english, **{n: n for n in _features()}}.items()
+    }
+
+
+def _spelling(text: str) -> str:
+    return " ".join(word for word in words_of(text) if word != "the")
+
+
+def look_up(text: str) -> Payload | None:
+    """The OpenStreetMap properties of the place with this name."""
+    name = _names_by_spelling().get(_spelling(text))
+    return _features()[name]["properties"] if name else None
+
+
+def place(name: str, **fields: object) -> Payload:
+    """A `place` payload."""
+    feature = _features()[name]
+    facts, (lng, lat) = feature["properties"], feature["geometry"]["coordinates"]
+    known = {
+        "category": facts["category"],
+        "address": facts.get("address"),
+        "icon": KINDS.get(facts["category"], "📍"),
+    }
+    return {
+        "name": name,
+        "coordinates": {"lat": lat, "lng": lng},
+        **{k: v for k, v in known.items() if v},
+        **fields,
+    }
+
+
+def nearby(question: str) -> list[Cue] | None:
+    wanted, _, where = _spelling(question).partition(" near ")
+    kind = next((kind for kind in KINDS if wanted in (kind, _spelling(_plural(kind)))), None)
+    if kind is None or not (centre := look_up(where)):
+        return None
+    anchor = place(centre["name"])
+    (here,) = points_of([anchor])
+    ranked = sorted(
+        (metres_between(here, feature["geometry"]["coordinates"]), name)
+        for name, feature in _features().items()
+        if feature["properties"]["category"] == kind and name != anchor["name"]
+    )[:_FOUND]
+    found = [place(name) for _, name in ranked]
+    rows = "\n".join(
+        f"{n}. [[{name}]], {distance(metres)} away" for n, (metres, name) in enumerate(ranked, 1)
+    )
+    text = (
+        f"These are the {_plural(kind)} closest to [[{anchor['name']}]], in a straight line:\n\n{rows}\n\n"
+        f"The **nearest** is highlighted. Click a name to see it on the map.\n\n{CREDIT}"
+    )
+    nearest = {"name": found[0]["name"], **found[0]["coordinates"]}
+    highlight = {"type": "places.highlight", "payload": {"places": [nearest], "options": {}}}
+    return reply(text, places=[anchor, *found], actions=[fit(points_of([anchor, *found])), highlight])
+
+
+def _plural(kind: str) -> str:
+    return _PLURALS.get(kind, kind + "s")

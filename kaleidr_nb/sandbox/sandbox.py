@@ -1,0 +1,206 @@
+"""The sandbox: its options, its routes, and its lifetime."""
+
+from __future__ import annotations
+
+import re
+import secrets
+import socket
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
+
+from ..client import kaleidr, mapaprop
+from ..client.messages import checked_messages
+from ..errors import ConfigurationError, UsageError
+from . import mapaprop as estate
+from . import scenarios, small
+from .connection import Play, Request, Server
+from .faults import REFUSALS, Reply, json_reply, refusal_for, refuse
+from .script import Cue, named
+from .weather import temperature_tile
+
+Fault = str | int | None
+SAMPLE_VIEW = (60.1705, 24.9443, 15)  # central Helsinki, where the sample data is
+
+_TILE = re.compile(
+    re.escape(kaleidr.PREFIX) + scenarios.TILE_PATH.format(z=r"(\d\d?)", x=r"(\d{1,9})", y=r"(\d{1,9})")
+)
+_SMALL = {"summary": small.summary, "button": small.button, "overview": small.overview}
+_DIALECT_AT = {kaleidr.PREFIX + path: dialect for dialect, path in kaleidr.PATHS.items()}
+_LONGEST_FIELD = 2000
+_CREDITS = 1_000_000
+
+
+class Sandbox:
+    """A real HTTP server on loopback that plays sample answers. Its options can be changed as it runs.
+
+    >>> with Sandbox(fault="stall") as sandbox:
+    ...     sandbox.client().ask("cafés near the Ateneum")
+    """
+
+    def __init__(
+        self,
+        *,
+        pace: float | None = None,
+        delay: float = 0,
+        fault: Fault | Callable[[Request], Fault] = None,
+        max_streams: int | None = None,
+        scripts: Mapping[str, bytes | Iterable[Cue]] | None = None,
+        session_token: bool = False,
+        streaming: bool = True,
+        api_key: str | None = None,
+        port: int = 0,
+    ) -> None:
+        if not callable(fault):
+            refusal_for(_name(fault))
+        self.pace = pace
+        """Tokens a second, or None for full speed."""
+        self.delay = delay
+        """Seconds before each stream's first frame."""
+        self.fault = fault
+        self.max_streams = max_streams
+        """More open streams than this are refused as a rate limit."""
+        self.scripts = dict(scripts or {})
+        """Your own stream for a question."""
+        self.session_token = session_token
+        self.streaming = streaming
+        """Whether Mapaprop's streaming is on."""
+        self.api_key = api_key or f"sandbox-{secrets.token_hex(12)}"
+        self.requests: deque[Request] = deque(maxlen=10_000)
+        self._used = 0
+        self._streams: list[Request] = []
+        self._lock = threading.Lock()
+        try:
+            self._server = Server(port, self._respond)
+        except (OSError, OverflowError) as problem:
+            raise ConfigurationError(
+                f"Port {port} cannot be used: {problem}.", "Choose another, or 0."
+            ) from None
+        self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
+        self._closed = False
+        self._thread = threading.Thread(target=self._serve, name="kaleidr-nb-sandbox", daemon=True)
+        self._thread.start()
+
+    def client(self, **options: Any) -> kaleidr.Client:
+        client = kaleidr.Client(self.api_key, self.url, **options)
+        client.samples = scenarios.questions()
+        return client
+
+    def mapaprop_client(self, locate: Any = estate.LISTINGS, **options: Any) -> mapaprop.MapapropClient:
+        client = mapaprop.MapapropClient(self.api_key, self.url, locate, **options)
+        client.samples = estate.QUESTIONS
+        return client
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        with suppress(OSError):
+            socket.create_connection(
+                ("127.0.0.1", self._server.server_address[1]), 1
+            ).close()  # wakes `_serve`
+        self._thread.join()
+        self._server.server_close()
+        for connection in self._server.connections.copy():
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        deadline = time.monotonic() + 2
+        while self._server.connections and time.monotonic() < deadline:
+            time.sleep(0.001)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Sandbox at {self.url}>"
+
+    def _serve(self) -> None:
+        while not self._closed:
+            self._server.handle_request()
+
+    def _respond(self, request: Request, headers: Mapping[str, str]) -> Reply | Play:
+        self.requests.append(request)
+        is_mapaprop = request.path.startswith(mapaprop.PREFIX)
+        key = headers.get("Authorization") if is_mapaprop else headers.get("X-Api-Key")
+        if key != "Bearer " * is_mapaprop + self.api_key:
+            return refuse(401, "invalid_key", "This is not the sandbox's key")
+        if tile := _TILE.fullmatch(request.path):
+            return Reply(200, {"Content-Type": "image/png"}, temperature_tile(*map(int, tile.groups())))
+        if request.method != "POST" or not isinstance(request.body, dict):
+            return refuse(
+                400 if request.method == "POST" else 404, "bad_request", "Expected a POST of a JSON object"
+            )
+        with self._lock:
+            fault = _name(self.fault(request) if callable(self.fault) else self.fault)
+            self._streams = [stream for stream in self._streams if stream.outcome == "open"]
+            is_full = self.max_streams is not None and len(self._streams) >= self.max_streams
+            if refusal := refusal_for(fault) or (REFUSALS["rate_limit"] if is_full else None):
+                return refusal
+            self._streams.append(request)
+        cues = self._mapaprop(request) if is_mapaprop else self._kaleidr(request)
+        if isinstance(cues, Reply):
+            return cues
+        return Play([self.delay, *cues] if self.delay else cues, fault, self.pace, is_mapaprop)
+
+    def _own_script(self, request: Request) -> Iterable[Cue] | None:
+        script = self.scripts.get(request.question or "")
+        return [script] if isinstance(script, bytes) else script
+
+    def _kaleidr(self, request: Request) -> Reply | Iterable[Cue]:
+        dialect = _DIALECT_AT.get(request.path)
+        if dialect is None:
+            return refuse(404, "not_found", "No such endpoint")
+        if dialect in _SMALL:
+            if any(len(str(value)) > _LONGEST_FIELD for value in request.body.values()):
+                return refuse(422, "field_too_long", f"A field is over {_LONGEST_FIELD:,} characters")
+            return self._billed(_SMALL[dialect](request.body))
+        try:
+            checked_messages(request.body.get("messages") or [])
+        except UsageError as problem:
+            return refuse(422, problem.code or "invalid_request", problem.message)
+        own = self._own_script(request)
+        return self._billed(scenarios.script_for(request.question or "")) if own is None else own
+
+    def _billed(self, cues: list[Cue]) -> list[Cue]:
+        with self._lock:
+            self._used += sum(cue[1].get("total_tokens", 0) for cue in cues if isinstance(cue, tuple))
+            plan = {
+                "product": "chat",
+                "tier": "sandbox",
+                "used": self._used,
+                "limit": _CREDITS,
+                "period": "month",
+            }
+        next_month = (datetime.now(UTC).replace(day=28) + timedelta(days=4)).strftime(
+            "%Y-%m-01T00:00:00+00:00"
+        )
+        return [
+            *cues,
+            named("quota", meter="ai_credits", reset_at=next_month, **({} if self.session_token else plan)),
+        ]
+
+    def _mapaprop(self, request: Request) -> Reply | Iterable[Cue]:
+        path, body = request.path.removeprefix(mapaprop.PREFIX), request.body
+        if path not in (mapaprop.STREAM_PATH, mapaprop.PLAIN_PATH):
+            return refuse(404, "not_found", "No such endpoint")
+        if not isinstance(body.get("message"), str) or not body["message"]:
+            return json_reply(400, {"error": "REQUIRED_INPUT", "message": "message is required"})
+        if path == mapaprop.PLAIN_PATH:
+            return json_reply(200, estate.plain_reply(body))
+        if not self.streaming:
+            return json_reply(
+                200, {"error": "STREAMING_DISABLED", "message": "Streaming is off in this sandbox."}
+            )
+        own = self._own_script(request)
+        return estate.stream(body, 1000 + len(self.requests)) if own is None else own
+
+
+def _name(fault: Fault) -> str | None:
+    return None if fault is None else str(fault)

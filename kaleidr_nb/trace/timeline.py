@@ -1,0 +1,80 @@
+"""One stream, event by event: what each did, and the answer after any of them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from ..protocol.answer import Answer, Place
+from ..protocol.capture import CLOSED, Capture
+from ..protocol.decode import Problem
+from ..protocol.events import End, Text
+from ..protocol.fold import Effect, Fold
+from ..protocol.reader import DIALECTS
+from ..protocol.wire import Event
+
+_CHECKPOINTS = 128  # a fixed number keeps memory in step with the stream's size
+_MOST_PROBLEMS = 10  # for one event; a garbled line could report every point
+
+
+class Timeline:
+    def __init__(self, capture: Capture) -> None:
+        self.capture = capture
+        self.events: list[Event] = []
+        self.effects: list[list[Effect]] = []
+        self._stride = max(len(capture.frames) // _CHECKPOINTS, 16)
+        self._checkpoints: list[Fold] = []
+        fold = DIALECTS[capture.dialect](capture)
+        decoder = fold.decoder()
+        for index, (name, data, _) in enumerate(capture.frames):
+            if index % self._stride == 0:
+                fold.answer  # noqa: B018  (joins the text once, so that no seek has to)
+                self._checkpoints.append(fold.fork())
+            event, was_open = decoder.decode(name, data), not fold.ended
+            self.events.append(event)
+            self.effects.append([*self._take_problems(decoder.problems), *fold.apply(event)])
+            if was_open and type(event) is End and event.actions is not None:
+                self._mark_superseded()
+        fold.close(capture.outcome or CLOSED)
+        self.answer = fold.answer
+        self.ended = fold.ended
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def after(self, count: int) -> Answer:
+        """The answer once the first `count` events have been applied."""
+        if count >= len(self):
+            return self.answer
+        fold = self._checkpoints[count // self._stride].fork()
+        for event in self.events[count - count % self._stride : count]:
+            fold.apply(event)
+        return fold.answer
+
+    @cached_property
+    def first_text(self) -> int | None:
+        return next((index for index, event in enumerate(self.events) if isinstance(event, Text)), None)
+
+    @cached_property
+    def first_pin(self) -> int | None:
+        for index, effects in enumerate(self.effects):
+            if any(isinstance(effect.subject, Place) and effect.subject.point for effect in effects):
+                return index
+        return None
+
+    @staticmethod
+    def _take_problems(problems: list[Problem]) -> list[Effect]:
+        if not problems:
+            return []
+        firsts = {problem.code: problem for problem in reversed(problems)}
+        shown = dict.fromkeys([*problems[:_MOST_PROBLEMS], *firsts.values()])
+        effects = [Effect(problem.text, problem.code) for problem in shown]
+        if len(problems) > _MOST_PROBLEMS:
+            effects[-1] = replace(effects[-1], text=f"{effects[-1].text}; {len(problems):,} faults in all")
+        problems.clear()
+        return effects
+
+    def _mark_superseded(self) -> None:
+        for effects in self.effects:
+            if any(effect.early and not effect.code for effect in effects):
+                effects.append(Effect("superseded by end"))

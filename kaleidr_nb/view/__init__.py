@@ -1,0 +1,1 @@
+"""The widgets. They draw states, and never interpret an event."""

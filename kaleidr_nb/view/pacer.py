@@ -1,0 +1,55 @@
+"""Spaces paints out, so that a fast stream floods neither the kernel nor the browser."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+FRAME_S = 1 / 30
+_REST_PER_WORK = 3  # a costly paint waits longer for the next, which keeps total time in step with size
+
+
+class Pacer:
+    """Lives on the loop. `prepare` runs there and returns the paint; `dispatch` chooses its thread."""
+
+    def __init__(
+        self, prepare: Callable[[], Callable[[], None]], dispatch: Callable[[Callable[[], None]], None]
+    ) -> None:
+        self._prepare = prepare
+        self._dispatch = dispatch
+        self._timer: asyncio.TimerHandle | None = None
+        self._next_at = 0.0
+        self._painting = False
+
+    def request(self) -> None:
+        if self._timer is None:
+            wait = max(self._next_at - time.monotonic(), 0)
+            self._timer = asyncio.get_running_loop().call_later(wait, self._fire)
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _fire(self) -> None:
+        self._timer = None
+        began = time.monotonic()
+        if self._painting:
+            self._next_at = began + FRAME_S / 4
+        if self._next_at > began + 0.001:
+            self.request()
+            return
+        self._painting, self._next_at = True, began + FRAME_S
+        paint = self._prepare()
+
+        def timed() -> None:
+            cpu = time.thread_time()
+            try:
+                paint()
+            finally:
+                self._next_at = max(
+                    self._next_at, time.monotonic() + _REST_PER_WORK * (time.thread_time() - cpu)
+                )
+                self._painting = False
+
+        self._dispatch(timed)

@@ -1,0 +1,103 @@
+"""The transcript widget's side of the wire.
+
+An entry's HTML is a row of state keys, and a paint sends only the keys that changed. Being state,
+not messages, they survive a page reload and an export, mid-stream too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+from ipywidgets import widget_serialization
+
+from ..render.entry import Entry, EntryRenderer
+
+_SLICE = 400  # characters; an endless paragraph then costs a slice for each paint, not its length
+
+
+def static(*names: str) -> str:
+    return "\n".join((Path(__file__).parent / "static" / name).read_text("utf-8") for name in names)
+
+
+class Panel(anywidget.AnyWidget):
+    _esm = static("map.js", "transcript.js")
+    _css = static("map.css", "transcript.css")
+
+    map = traitlets.Any().tag(sync=True, **widget_serialization)
+
+    def __init__(self, **traits: Any) -> None:
+        self._state: dict[str, Any] = {"entries": 0, "touched": [0, []], "controls": {}}
+        self._rows: list[list[str]] = []
+        self._streaming: dict[int, EntryRenderer] = {}
+        self._changed: dict[str, Any] = {}
+        self._touched: set[int] = set()
+        super().__init__(**traits)
+
+    def put(self, position: int, entry: Entry) -> None:
+        """Set the entry at a position, or add one just past the end."""
+        renderer = self._streaming.pop(position, None) or EntryRenderer()
+        blocks = renderer.blocks(entry)
+        is_live = entry.answer.status == "streaming"
+        opening = f'<article class="kal-entry" data-turn="{entry.id}" aria-busy="{str(is_live).lower()}">'
+        if is_live:
+            self._streaming[position] = renderer
+            row = [
+                opening,
+                *(block[at : at + _SLICE] for block in blocks for at in range(0, len(block), _SLICE)),
+            ]
+        else:
+            row = [opening + "".join(blocks)]
+        self.put_html(position, row)
+
+    def put_html(self, position: int, row: Sequence[str]) -> None:
+        if position == len(self._rows):
+            self._rows.append([])
+        old, self._rows[position] = self._rows[position], list(row)
+        for index in range(max(len(old), len(row))):
+            if old[index : index + 1] != row[index : index + 1]:
+                self._changed[f"html_{position}_{index}"] = row[index] if index < len(row) else None
+                self._touched.add(position)
+
+    def keep(self, count: int) -> None:
+        """Drop the entries from this position on."""
+        for position in range(count, len(self._rows)):
+            self.put_html(position, [])
+            self._streaming.pop(position, None)
+        del self._rows[count:]
+
+    def flush(self, controls: dict[str, Any] | None = None) -> None:
+        """Send everything since the last flush as one message."""
+        for key, value in (("entries", len(self._rows)), ("controls", controls)):
+            if value is not None and value != self._state[key]:
+                self._changed[key] = value
+        if not self._changed:
+            return
+        self._changed["touched"] = [self._state["touched"][0] + 1, sorted(self._touched)]
+        changed, self._changed, self._touched = self._changed, {}, set()
+        self._state.update(changed)
+        self.send_state(changed)
+        for key in [key for key, value in changed.items() if value is None]:
+            del self._state[key]
+
+    def get_state(
+        self, key: str | Iterable[str] | None = None, drop_defaults: bool = False
+    ) -> dict[str, Any]:
+        if isinstance(key, dict):
+            return key
+        state: dict[str, Any] = super().get_state(key, drop_defaults)
+        return state | self._state if key is None else state
+
+    def __getattr__(self, name: str) -> Any:  # ipywidgets' export reads each state key as an attribute
+        try:
+            return vars(self)["_state"][name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    def close(self) -> None:
+        if self.comm:
+            self.layout.close()
+        super().close()
