@@ -28,6 +28,8 @@ class BaseClient:
     _url_variable: ClassVar[str] = ""
     _key_advice: ClassVar[str]
 
+    _root: httpx.URL | None = None
+
     samples: Sequence[str] = ()
     """Questions that a sandbox has scripts for. A real service has none."""
 
@@ -47,6 +49,8 @@ class BaseClient:
     def _read_environment(self) -> None:
         if self._auth is None and os.environ.get(self._key_variable, "").strip():
             self._auth = KeyAuth(os.environ[self._key_variable], *self._key_header)
+        if isinstance(self._auth, KeyAuth):
+            self._auth.check()
         if self._root is None and os.environ.get(self._url_variable, "").strip():
             self._root = api_root(os.environ[self._url_variable], self._prefix)
 

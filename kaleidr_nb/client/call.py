@@ -74,12 +74,11 @@ class Call(Generic[A]):
         """Read to the end. A failure is kept for `result`, not raised."""
         read = self.reader.read
 
-        async def deliver(frames: list[Frame]) -> bool:
+        async def deliver(frames: list[Frame]) -> None:
             for frame in frames:
                 event = read(frame)
                 if on_event and (pending := on_event(event)):
                     await pending
-            return self.reader.fold.ended
 
         try:
             await self.source(deliver)
@@ -204,9 +203,7 @@ class Stream(Generic[A]):
         if self._closed:
             raise exhausted
         if self._inbox.frames:
-            event = self._call.reader.read(self._inbox.frames.popleft())
-            self._inbox.ended = self._call.reader.fold.ended
-            return event
+            return self._call.reader.read(self._inbox.frames.popleft())
         self._closed = True
         if not isinstance(self._inbox.error, KaleidrError | None):
             self._call.close(STOPPED)
@@ -222,7 +219,6 @@ class _Inbox:
     def __init__(self) -> None:
         self.frames: deque[Frame] = deque()
         self.error: Exception | None = None
-        self.ended = False
         self._finished = False
         self._changed = asyncio.Event()
 
@@ -235,10 +231,9 @@ class _Inbox:
             self._finished = True
             self._changed.set()
 
-    async def _deliver(self, frames: list[Frame]) -> bool:
+    async def _deliver(self, frames: list[Frame]) -> None:
         self.frames.extend(frames)
         self._changed.set()
-        return self.ended
 
     async def ready(self) -> None:
         while not self.frames and not self._finished:

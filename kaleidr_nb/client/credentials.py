@@ -19,15 +19,17 @@ class KeyAuth(httpx.Auth):
 
     def __init__(self, key: object, header: str, scheme: str = "") -> None:
         self._key = key.strip(" \t\r\n\u00a0\u200b\ufeff") if isinstance(key, str) else ""
-        del key
         self._header = header
         self._scheme = scheme
+        spellings = {self._key, json.dumps(self._key)[1:-1].replace("/", "\\/")}
+        self._spellings = spellings if len(self._key) >= _SHORTEST_REAL_KEY else set()
+
+    def check(self) -> None:
+        """Apart from the constructor, so that callers can drop the bare key before anything is raised."""
         if not self._key or not all("!" <= character <= "~" for character in self._key):
             raise ConfigurationError(
                 "The key is empty, or holds a space or a character that no key has.", "Copy it again."
             )
-        spellings = {self._key, json.dumps(self._key)[1:-1].replace("/", "\\/")}
-        self._spellings = spellings if len(self._key) >= _SHORTEST_REAL_KEY else set()
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
         request.headers[self._header] = self._scheme + self._key

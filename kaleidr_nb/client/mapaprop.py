@@ -114,8 +114,8 @@ class MapapropClient(BaseClient):
 async def _receive(
     transport: Transport, content: bytes, capture: Capture, leads: LeadFilter, deliver: Deliver
 ) -> None:
-    async def filtered(frames: list[Frame]) -> bool:
-        return await deliver(leads.frames(frames))
+    async def filtered(frames: list[Frame]) -> None:
+        await deliver(leads.frames(frames))
 
     began = time.monotonic()
     try:

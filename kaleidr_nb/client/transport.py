@@ -18,12 +18,12 @@ import httpx
 from .. import errors
 from ..protocol.capture import BILLED_RETRY, Capture
 from ..protocol.decode import whole_characters
+from ..protocol.reader import DIALECTS
 from ..protocol.sse import MAX_FRAME_BYTES, Frame, Splitter
 from .credentials import KeyAuth, is_loopback
 from .refusals import refusal
 
-Deliver = Callable[[list[Frame]], Awaitable[bool]]
-"""Takes frames, and says whether the terminal event has now come."""
+Deliver = Callable[[list[Frame]], Awaitable[None]]
 
 SAMPLE_HEADER = "X-Kaleidr-Sandbox"
 MAX_BODY_BYTES = 2 * 2**20
@@ -83,15 +83,14 @@ class Transport:
 
     async def stream(self, path: str, content: bytes, capture: Capture, deliver: Deliver) -> None:
         began = time.monotonic()
-        splitter, redact, ended = Splitter(), self.redact, False
+        splitter, redact, is_terminal = Splitter(), self.redact, DIALECTS[capture.dialect].is_terminal
         async with self._post(path, content, "text/event-stream", capture) as (response, deadline):
             async for chunk in response.aiter_bytes():
                 frames = splitter.feed(chunk, time.monotonic() - began)
-                if frames and await deliver([(redact(n), redact(d), t) for n, d, t in frames]) and not ended:
-                    ended = True
-                    if not deadline.expired():
-                        soon = asyncio.get_running_loop().time() + _QUOTA_WAIT_S
-                        deadline.reschedule(min(soon, deadline.when() or soon))
+                await deliver([(redact(name), redact(data), at) for name, data, at in frames])
+                if any(map(is_terminal, frames)) and not deadline.expired():
+                    soon = asyncio.get_running_loop().time() + _QUOTA_WAIT_S
+                    deadline.reschedule(min(soon, deadline.when() or soon))
 
     async def fetch_json(self, path: str, content: bytes, capture: Capture) -> str:
         async with self._post(path, content, "application/json", capture) as (response, _):

@@ -13,6 +13,7 @@ from .capture import BILLED_RETRY, Capture, Failure, Outcome
 from .cards import Exhibit
 from .decode import Decoder
 from .events import Ending, Error, Quota, Start, Text
+from .sse import Frame
 from .wire import Event, UnknownEvent, UnreadableEvent
 
 _STALL_ADVICE = "The service stalled, and a second try often works. It is billed again."
@@ -56,6 +57,10 @@ class Fold:
     @classmethod
     def decoder(cls) -> Decoder:
         return Decoder(cls.events, cls.name_of)
+
+    @classmethod
+    def is_terminal(cls, frame: Frame) -> bool:
+        return frame[0] in (Ending.type, Error.type)
 
     def apply(self, event: Event) -> Sequence[Effect]:
         self._answer = None

@@ -15,6 +15,7 @@ from .answer import Answer, Option, Place
 from .capture import Capture
 from .events import Text
 from .fold import Fold, by_wire_name
+from .sse import Frame
 from .wire import Count, Event, Item, Items, Model, Name
 
 _NOT_SAVED = "Mapaprop gave no id for this turn, so it may not be saved in the conversation."
@@ -127,6 +128,10 @@ class MapapropFold(Fold):
         super().__init__(capture)
         self._fields["question_id"] = capture.context.get("question_id")
         self._last: str | None = None
+
+    @classmethod
+    def is_terminal(cls, frame: Frame) -> bool:
+        return frame_type(frame[0], frame[1]) in (Done.type, StreamFault.type)
 
     def _follows(self, event: Event, *allowed: str) -> None:
         if self._last not in (None, *allowed):

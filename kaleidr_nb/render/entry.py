@@ -85,7 +85,13 @@ def _exhibits(entry: Entry) -> Markup:
 
 def _progress(entry: Entry) -> Markup:
     answer = entry.answer
-    doing = "Writing" if answer.raw_text else "Thinking" if answer.phase else "Asking"
+    doing = (
+        "Writing"
+        if answer.raw_text or answer.phase == "writing"
+        else "Thinking"
+        if answer.phase
+        else "Asking"
+    )
     return tag("div", "progress", "Waiting for its turn…" if entry.waiting else f"{doing}…")
 
 

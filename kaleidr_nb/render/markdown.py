@@ -19,11 +19,12 @@ from .html import is_web_address, link, map_link
 
 _NAME = re.compile(r"<kal-name>(.*?)</kal-name>", re.S)  # prose cannot forge it: raw HTML is escaped
 _LINE_END = re.compile(r"\r\n?|\n")
+_TIMES_SIGN = re.compile(r"(?<=\d)\*(?=\d)")
 _HEALED_CHARS = 1000
 _UNFINISHED_LINK = re.compile(
     r"!?(?<!\[)\[([^\[\]]*)(?:(?<![\d\]])\]|\]\((?:[^()\n]|\([^()\n]*\)?)*)?\Z|<https?:\S*(?<!>)\Z"
 )
-_EMPHASIS = re.compile(r"`[^`]*`|\\.|(\*{1,3}|~~|`)")
+_EMPHASIS = re.compile(r"`[^`]*`|\\.|(\*{1,3}|~~|~\Z|`)")
 _UNDECIDED_LINES = re.compile(r"(?:(?<=\n)|\A)(?: {0,3}(?:[-=*+_#>`~]{1,2}|#{3,6}|\d{1,9}[.)]?) *)\Z")
 _UNFORMED_TABLE = re.compile(r"(?:\n|\A)\|[^\n]*(?:\n[-|: ]*)?\Z")
 
@@ -91,7 +92,7 @@ def _heal_last_line(state: StateCore) -> None:
         return
     leaves = (token for token in reversed(state.tokens) if token.content or token.type == "fence")
     last = next(leaves, None)
-    if last and last.type == "inline":
+    if last and last.type == "inline" and last.map and last.map[1] >= state.src.count("\n"):
         head, window = last.content[:-_HEALED_CHARS], last.content[-_HEALED_CHARS:]
         last.content = _close_emphasis(head + _without_half_link(_UNFORMED_TABLE.sub("", window)))
 
@@ -105,6 +106,7 @@ def _without_half_link(text: str) -> str:
 
 
 def _close_emphasis(text: str) -> str:
+    text = text.rstrip()
     opened: list[str] = []
     for found in _EMPHASIS.finditer(text):
         mark, before, after = (
@@ -118,7 +120,7 @@ def _close_emphasis(text: str) -> str:
             return (text + mark if after else text[:-1]) + "".join(reversed(opened))
         if opened and before.strip() and mark[0] == opened[-1][0]:
             if not after and len(mark) < len(opened[-1]):
-                return text[: found.start()] + "".join(reversed(opened))
+                return text[: found.start()].rstrip() + "".join(reversed(opened))
             opened.pop()
         elif not (before.isascii() and before.isalnum()):  # 2*3 opens nothing
             if not after:
@@ -137,6 +139,15 @@ def _marker(state: StateInline, silent: bool) -> bool:
         return False
     state.push("marker", "", 0).content = found[1]
     state.pos = found.end()
+    return True
+
+
+def _times_sign(state: StateInline, silent: bool) -> bool:
+    """CommonMark would read 2*3 and 4*5 as emphasis."""
+    if state.src[state.pos] != "*" or not _TIMES_SIGN.match(state.src, state.pos):
+        return False
+    state.pending += "" if silent else "*"
+    state.pos += 1
     return True
 
 
@@ -164,6 +175,7 @@ def _parser() -> MarkdownIt:
     parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
     parser.core.ruler.after("block", "heal", _heal_last_line)
     parser.inline.ruler.before("link", "marker", _marker)
+    parser.inline.ruler.before("emphasis", "times", _times_sign)
     parser.add_render_rule("marker", _render_marker)
     parser.add_render_rule("image", _render_image)
     parser.add_render_rule("link_open", _render_link)

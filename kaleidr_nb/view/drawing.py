@@ -51,6 +51,8 @@ class Drawing:
         self._lock = lock
 
     def draw(self, steps: Sequence[Sequence[Entry]], powers: Powers) -> None:
+        if [step[0].id for step in steps[-1:]] != [step[0].id for step in self._steps[-1:]]:
+            self._hidden.clear()  # a new answer's layer is what was asked for
         self._steps, self._powers = steps, powers
         self._scene = scene_of([[entry.answer for entry in step] for step in steps])
         if steps:
@@ -140,7 +142,6 @@ class Drawing:
 
     def clear(self) -> None:
         self._framed = None
-        self._hidden.clear()
         self.draw([], Powers())
         self.annotate([])
 

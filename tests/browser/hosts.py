@@ -21,7 +21,7 @@ from playwright.sync_api import expect, sync_playwright
 
 TILES = Path(__file__).parents[1] / "data" / "tiles"
 TOKEN = "loopback-test-token"
-PATIENCE_MS = 45_000
+PATIENCE_MS = 20_000
 
 # Leaflet announces itself as window.L, which lets a test reach each map as it is made.
 COLLECT_MAPS = """

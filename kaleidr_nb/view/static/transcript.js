@@ -75,7 +75,9 @@ function render(model, el, mapBeside) {
     $("stop").dataset.turn = controls.running;
     $("stop").disabled = controls.blocked;
     $("hint").textContent = controls.chat && controls.blocked ? "A cell is waiting for this answer. To stop it, interrupt the kernel." : "";
+    const hadFocus = $("ask").contains(document.activeElement);
     box.disabled = $("send").disabled = controls.mustChoose;
+    if (hadFocus && controls.mustChoose) log.querySelector('[data-act="choose"]:enabled')?.focus({ preventScroll: true });
     box.placeholder = controls.mustChoose ? "Pick one of the choices above" : "Ask a question…";
     const chips = $("samples").lastElementChild;
     if (!chips.children.length) {
@@ -118,7 +120,11 @@ function render(model, el, mapBeside) {
     if (!target) return;
     const { act, value, at, title } = target.dataset;
     if (at) return (await mapBeside(root()))?.goTo(title, ...at.split(",").map(Number), event.detail === 0);
-    if (act === "choose" || act === "retry") following = true;
+    if (act === "choose" || act === "retry") {
+      following = true;
+      box.disabled = false;
+      box.focus({ preventScroll: true }); // the button is about to go
+    }
     model.send({ act, value, turn: Number(target.closest("[data-turn]")?.dataset.turn ?? -1) });
   });
 
