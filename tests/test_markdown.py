@@ -1,11 +1,13 @@
 import re
 from html import unescape
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kaleidr_nb.render.markdown import Prose
+from benchmarks.inputs import tokens
+from kaleidr_nb.render.prose import Prose
 
 POINTS = {"Kiasma": [24.9, 60.1], "A & B's": [1, 2]}
 DOCUMENT = """# Where to go
@@ -62,9 +64,20 @@ def test_a_prefix_renders_the_same_whatever_came_before(lengths):
 )
 def test_any_text_streams_to_what_it_would_be_at_once(text):
     prose = Prose()
-    for length in range(len(text)):
-        render(text[:length], False, prose)
+    with patch("kaleidr_nb.render.prose._LONG_BLOCK", 5):
+        for length in range(len(text)):
+            render(text[:length], False, prose)
     assert render(text, False, prose) == render(text, False)
+
+
+@pytest.mark.parametrize("form", ["paragraph", "list", "table", "fence", "CJK"])
+def test_a_long_block_settles_in_parts_that_add_up_to_the_whole(form):
+    text, prose = "".join(tokens(400, form)), Prose()
+    for length in range(0, len(text), 23):
+        assert render(text[:length], False, prose) == render(text[:length], False)
+    text += "\n```" * (form == "fence") + "\n\nAfter.\n"
+    blocks = prose.blocks(text, POINTS, False)
+    assert len(blocks) > 3 and "".join(blocks) == render(text)
 
 
 @pytest.mark.parametrize("typed", ["2*3 and 4*5", "$5 to $10, rated $$", "a_b_c", "x[0] < 3"])

@@ -44,7 +44,7 @@ def as_number(value: object) -> object:
 
 def _pair(point: Any) -> Any:
     if not isinstance(point, dict):
-        return point
+        return point[:2] if isinstance(point, list) else point
     point = point["coordinates"] if isinstance(point.get("coordinates"), dict) else point
     return as_number(point.get("lng")), as_number(point.get("lat"))
 
@@ -52,7 +52,7 @@ def _pair(point: Any) -> Any:
 def _drop_altitudes(points: Any) -> Any:
     if not isinstance(points, list):
         return points
-    return [point[:2] if type(point) is list else _pair(point) for point in points]
+    return [point if type(point) is list and len(point) == 2 else _pair(point) for point in points]
 
 
 if TYPE_CHECKING:

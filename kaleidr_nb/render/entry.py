@@ -16,7 +16,7 @@ from ..protocol.small import Summary
 from .cards import card_html
 from .html import NOTHING, dotted, folded_list, link, map_link, optional, plain, rest, tag
 from .layers import layer_html
-from .markdown import Prose
+from .prose import Prose
 from .routes import route_html
 
 _MOST_LISTED_PLACES = 50

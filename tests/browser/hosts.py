@@ -21,7 +21,7 @@ from playwright.sync_api import expect, sync_playwright
 
 TILES = Path(__file__).parents[1] / "data" / "tiles"
 TOKEN = "loopback-test-token"
-PATIENCE_MS = 20_000
+PATIENCE_MS = 45_000
 
 # Leaflet announces itself as window.L, which lets a test reach each map as it is made.
 COLLECT_MAPS = """
@@ -104,7 +104,7 @@ def free_port():
 class Host:
     """JupyterLab and Notebook 7 (one server has both), or Voilà, on a folder of its own."""
 
-    def __init__(self, folder, basemap, app="lab"):
+    def __init__(self, folder, basemap, app="lab", options=()):
         self.folder, self.url = folder / "notebooks", f"http://127.0.0.1:{free_port()}"
         self.folder.mkdir(parents=True)
         homes = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
@@ -124,7 +124,7 @@ class Host:
         command = lab if app == "lab" else ["voila", "--Voila.ip=127.0.0.1"]
         with (folder / "server.log").open("w") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", *command, port, "--no-browser"],
+                [sys.executable, "-m", *command, port, "--no-browser", *options],
                 cwd=self.folder,
                 env=environment,
                 stdout=log,

@@ -42,5 +42,5 @@ def open_export(page, path):
 
     # The local require.js is not minified, so it cannot match the page's hash.
     path.write_text(re.sub(r' integrity="[^"]*"', "", path.read_text("utf-8")), "utf-8")
-    page.route("https://**", answer)
+    page.route(re.compile("^https:"), answer)
     page.goto(path.as_uri())

@@ -8,8 +8,10 @@ def pins_in_view(page, count, scope=".kaleidr"):
         """([count, scope]) => {
           const root = document.querySelector(scope);
           const frame = root?.querySelector(".leaflet-container")?.getBoundingClientRect();
-          const boxes = [...(root?.querySelectorAll(".kal-pin:not(.kal-faded)") ?? [])].map((pin) => pin.getBoundingClientRect());
-          const inside = (b) => b.left >= frame.left && b.right <= frame.right && b.top >= frame.top && b.bottom <= frame.bottom;
+          const pins = root?.querySelectorAll(".kal-pin:not(.kal-faded)") ?? [];
+          const boxes = [...pins].map((pin) => pin.getBoundingClientRect());
+          const across = (b) => b.left >= frame.left && b.right <= frame.right;
+          const inside = (b) => across(b) && b.top >= frame.top && b.bottom <= frame.bottom;
           const apart = new Set(boxes.map((b) => `${Math.round(b.x / 8)},${Math.round(b.y / 8)}`));
           return frame?.width > 0 && boxes.length === count && boxes.every(inside) && apart.size === count;
         }""",

@@ -105,8 +105,11 @@ def test_the_fit_holds_when_revealed_and_resized_until_the_user_moves(lab, page)
 
 
 def test_weather_and_vehicles_are_drawn_and_toggled(chat, page, sandbox):
-    covered = """() => { const view = maps[0].getBounds(), tiles = layersOf().filter((l) => l.getElement?.()?.naturalWidth && l.getBounds);
-        return [view.getNorthWest(), view.getSouthEast()].every((corner) => tiles.some((tile) => tile.getBounds().contains(corner))); }"""
+    covered = """() => {
+        const tiles = layersOf().filter((l) => l.getElement?.()?.naturalWidth && l.getBounds);
+        const corners = [maps[0].getBounds().getNorthWest(), maps[0].getBounds().getSouthEast()];
+        return corners.every((corner) => tiles.some((tile) => tile.getBounds().contains(corner)));
+    }"""
     chat.ask(WEATHER)
     answered(page)
     page.wait_for_function(covered)

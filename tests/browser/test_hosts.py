@@ -22,5 +22,6 @@ def test_voila_streams_two_questions_with_no_duplicate(page, tiles, tmp_path):
         pins_in_view(page, 6)
         page.get_by_role("button", name="Clear", exact=True).click()
         expect(page.locator(".kal-entry, .kal-pin")).to_have_count(0)
+        page.outside = [url for url in page.outside if "fontawesome" not in url]  # Voilà's own template
     finally:
         voila.close()

@@ -34,6 +34,11 @@ function morph(node, wanted) {
   have.slice(want.length).forEach((child) => child.remove());
 }
 
+// In command mode the notebook would take the arrows and Enter, and "d d" would delete the cell.
+function keepKeyFromNotebook(event) {
+  event.target.toggleAttribute("data-lm-suppress-shortcuts", !event.ctrlKey && !event.metaKey);
+}
+
 function entryAt(model, position) {
   const template = document.createElement("template");
   let html = "";
@@ -138,7 +143,7 @@ function render(model, el, mapBeside) {
   model.on("change:touched", onTouched);
   model.on("msg:custom", onMessage);
   const sizes = new ResizeObserver(() => {
-    root()?.setAttribute("data-lm-suppress-shortcuts", "true"); // or the notebook takes our keys
+    root()?.addEventListener("keydown", keepKeyFromNotebook, true);
     mapBeside(root());
     follow();
   });

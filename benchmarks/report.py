@@ -1,0 +1,54 @@
+import gc
+import time
+from statistics import median
+
+COLUMNS = ("Work", "Beside", "Ours", "Theirs", "Ratio", "Target", "Met")
+
+
+def ms(seconds):
+    return f"{seconds * 1000:,.{0 if seconds >= 0.01 else 2}f} ms"
+
+
+def kb(size):
+    return f"{size / 1000:,.0f} kB"
+
+
+def better(work, beside, ours, theirs, target, unit=ms):
+    ratio = theirs / ours
+    return (
+        work,
+        beside,
+        unit(ours),
+        unit(theirs),
+        f"{ratio:.1f}× less",
+        f"{target}×",
+        "yes" if ratio >= target else "NO",
+    )
+
+
+def within(work, beside, ours, theirs, target, unit=ms):
+    ratio = ours / theirs
+    return (
+        work,
+        beside,
+        unit(ours),
+        unit(theirs),
+        f"{ratio:.2f}× as much",
+        f"≤ {target}×",
+        "yes" if ratio <= target else "NO",
+    )
+
+
+def seconds(work):
+    gc.collect()
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def side_by_side(*measures, rounds=7):
+    """The median of each, taken in turns so that drift in the machine hits all alike."""
+    return [
+        median(column)
+        for column in zip(*([measure() for measure in measures] for _ in range(rounds)), strict=True)
+    ]
