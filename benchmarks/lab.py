@@ -15,6 +15,7 @@ from . import inputs, report
 from .report import better, kb, within
 
 COLUMNS = report.COLUMNS
+LAST_WORD = "Finis."
 OURS = "m = KaleidrMap(Client(key, url), basemap=None); view = m"
 UNTHROTTLED = [f"--ZMQChannelsWebsocketConnection.iopub_{kind}_rate_limit=0" for kind in ("msg", "data")]
 SETUP = """import sys, time; sys.path.insert(0, {root!r})
@@ -81,7 +82,10 @@ class Bench:
             if marks:
                 page.evaluate(WATCH_MAP, marks)
             notebook.run(2)
-            notebook.output(2).get_by_text("done").wait_for()
+            notebook.output(2).locator("pre").wait_for()
+            assert notebook.output(2).inner_text().strip() == "done", notebook.output(2).inner_text()
+            if not marks:
+                notebook.output(0).get_by_text(LAST_WORD).first.wait_for(state="attached")
             shown = page.wait_for_function("shownAt").json_value() / 1000 if marks else time.time()
             page.wait_for_timeout(500)
             size = sum(page.sizes)
@@ -125,7 +129,11 @@ class Bench:
 
 def streaming(bench):
     ours, output, panel = bench.costs(
-        inputs.prose_stream(2000), "ours", "OutputPerToken", "PanelChat", pace=200
+        [*inputs.prose_stream(1999)[:-1], text(LAST_WORD), end()],
+        "ours",
+        "OutputPerToken",
+        "PanelChat",
+        pace=200,
     )
     work = "2,000 tokens at 200 a second"
     for beside, theirs, bytes_target, cpu_target in (

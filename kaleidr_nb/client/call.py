@@ -120,6 +120,9 @@ class Call(Generic[A]):
         await Job(self.run()).wait_async()
         return self.result()
 
+    def stream(self) -> Stream[A]:
+        return Stream(self)
+
 
 def replay_times(capture: Capture) -> list[float]:
     return [

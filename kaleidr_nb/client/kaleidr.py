@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any, cast
 import httpx
 
 from ..errors import UsageError
-from ..protocol.answer import Answer, Place
-from ..protocol.small import ButtonReply, Summary
 from .base import BaseClient
-from .call import Call, Stream, new_capture
 from .messages import Message, checked_messages, with_history
-from .transport import encode_body
 
 if TYPE_CHECKING:
     from ..data.batch import Batch
+    from ..protocol.answer import Answer, Place
+    from ..protocol.small import ButtonReply, Summary
     from .cache import Cache
+    from .call import Call, Stream
 
 PREFIX = "/inference-api/b2b/v1"
 PATHS = {
@@ -76,7 +75,7 @@ class Client(BaseClient):
         return await self._control(question, refresh).wait_async()
 
     def stream(self, question: str | Sequence[Message], *, refresh: bool = False) -> Stream[Answer]:
-        return Stream(self._control(question, refresh))
+        return self._control(question, refresh).stream()
 
     def ask_many(
         self, questions: Iterable[str], concurrency: int = 4, *, refresh: bool = False, progress: bool = True
@@ -105,7 +104,7 @@ class Client(BaseClient):
         return await self._summary("summary", fields).wait_async()
 
     def summary_stream(self, **fields: Any) -> Stream[Summary]:
-        return Stream(self._summary("summary", fields))
+        return self._summary("summary", fields).stream()
 
     def overview(self, ref: Any, **fields: Any) -> Summary:
         """Describe the place or region that `ref` names."""
@@ -115,7 +114,7 @@ class Client(BaseClient):
         return await self._summary("overview", {"ref": ref, **fields}).wait_async()
 
     def overview_stream(self, ref: Any, **fields: Any) -> Stream[Summary]:
-        return Stream(self._summary("overview", {"ref": ref, **fields}))
+        return self._summary("overview", {"ref": ref, **fields}).stream()
 
     def button(self, **fields: Any) -> ButtonReply:
         """Answer one of a place card's buttons. The fields are sent as they are."""
@@ -125,7 +124,7 @@ class Client(BaseClient):
         return await self._button(fields).wait_async()
 
     def button_stream(self, **fields: Any) -> Stream[ButtonReply]:
-        return Stream(self._button(fields))
+        return self._button(fields).stream()
 
     def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         if fields:
@@ -155,6 +154,9 @@ class Client(BaseClient):
     def _call(
         self, dialect: str, body: dict[str, Any], question: str | None, refresh: bool = False
     ) -> Call[Answer]:
+        from .call import Call, new_capture  # the event models load with the first question
+        from .transport import encode_body
+
         transport, content = self.transport(), encode_body(body)
         url = transport.url(PATHS[dialect])
         cache = self._cache if dialect == "control" else None

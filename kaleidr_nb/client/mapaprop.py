@@ -75,7 +75,7 @@ class MapapropClient(BaseClient):
         return await self._call(message, fields).wait_async()
 
     def stream(self, message: str, **fields: Any) -> Stream[MapapropAnswer]:
-        return Stream(self._call(message, fields))
+        return self._call(message, fields).stream()
 
     def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         ids = [answer.question_id for answer in earlier if isinstance(answer, MapapropAnswer)]

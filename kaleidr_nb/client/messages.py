@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ..errors import UsageError
-from ..protocol.answer import Answer
 from ..units import counted
+
+if TYPE_CHECKING:
+    from ..protocol.answer import Answer
 
 MAX_MESSAGES = 400
 MAX_MESSAGE_CHARS = 64_000

@@ -30,7 +30,7 @@ class ChatPainter:
         self._controls: dict[str, Any] = {}
 
     def paint(self, turn: Turn) -> None:
-        """One turn has grown. This is the path that runs thirty times a second."""
+        """One turn has grown. This is the path that runs on every frame."""
         if turn not in self._entries:
             return
         position, before = self._entries[turn]

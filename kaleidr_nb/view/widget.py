@@ -260,8 +260,10 @@ class KaleidrMap(Stage):
             turn.errands.put(paint) if turn.errands else paint()  # Colab drops other threads' updates
 
         def on_event(event: Event) -> Awaitable[None] | None:
-            pacer.request()
-            return call_back(self._callbacks, event, turn) if self._callbacks and not turn.is_aside else None
+            if self._callbacks and not turn.is_aside:
+                pacer.request()
+                return call_back(self._callbacks, event, turn)
+            return pacer.gather()
 
         pacer = Pacer(prepare, dispatch)
         try:
