@@ -158,7 +158,7 @@ def test_the_selected_event_is_explained_and_marked():
     assert "the first ones are 478 m away" in explained(4)
     assert screen.pins(inspector)["Rejected move"].location == [60.1743, 24.94]
     assert "superseded by end" in explained(5)
-    assert [24.95, 60.18] in [point[::-1] for point in screen.lines(inspector)[0].locations]
+    assert (60.18, 24.95) in screen.lines(inspector)[0].locations
     assert "unknown, ignored" in explained(6) and screen.lines(inspector) == []
     inspector.close()
 

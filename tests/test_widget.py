@@ -88,7 +88,7 @@ def test_picking_an_alternative_changes_the_line_and_the_directions(m):
     alternative = m.ask(WALK).routes[0].alternatives[1]
     assert "12 min" in screen.words(m) and "+6 min" in screen.words(m)
     screen.click(m, "pick", "0:2", screen.last_turn(m))
-    assert screen.lines(m)[-1].locations == [[lat, lng] for lng, lat in alternative.coordinates]
+    assert screen.lines(m)[-1].locations == [(lat, lng) for lng, lat in alternative.coordinates]
     assert "19 min" in screen.words(m) and alternative.steps[0].text in screen.words(m)
 
 
@@ -97,7 +97,7 @@ def test_across_180_the_line_is_short_and_the_pins_are_beside_it(m):
     m.show(
         answer_of(route(line=line), place("W", -17, 179), place("E", -16, -179), end(actions=[fit(*line)]))
     )
-    assert screen.lines(m)[0].locations == [[-17, 179], [-16, 181]]
+    assert screen.lines(m)[0].locations == [(-17, 179), (-16, 181)]
     assert [pin.location[1] for pin in screen.pins(m).values()] == [179, 181]
     assert (m.map.center[1], m.map.zoom) == (180, 8)
 

@@ -6,19 +6,19 @@ They are strict. `decode` mends or drops what does not fit, so that it can repor
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
-    AfterValidator,
     AliasChoices,
     AliasPath,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    PlainSerializer,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
     model_validator,
 )
+from pydantic_core import CoreSchema, core_schema
 
 MAX_ITEMS = 100_000
 MAX_POINTS = 500_000
@@ -44,27 +44,31 @@ def as_number(value: object) -> object:
 
 def _pair(point: Any) -> Any:
     if not isinstance(point, dict):
-        return point[:2] if isinstance(point, list) else point
+        return point[:2] if isinstance(point, list) else point  # a third value is altitude
     point = point["coordinates"] if isinstance(point.get("coordinates"), dict) else point
     return as_number(point.get("lng")), as_number(point.get("lat"))
 
 
-def _drop_altitudes(points: Any) -> Any:
-    if not isinstance(points, list):
-        return points
-    return [point if type(point) is list and len(point) == 2 else _pair(point) for point in points]
+def _as_pairs(points: Any) -> Any:
+    return list(map(_pair, points)) if isinstance(points, list) else points
 
 
-if TYPE_CHECKING:
-    Line = list[list[float]]
-else:
-    Line = Annotated[
-        list[tuple[Lng, Lat]],
-        Field(max_length=MAX_POINTS),
-        BeforeValidator(_drop_altitudes),
-        AfterValidator(lambda points: list(map(list, points))),
-        PlainSerializer(list),
-    ]
+def _line_schema(_: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    """Plain pairs go straight from JSON. Other forms fail there, and are evened out on the second try."""
+    pair = handler.generate_schema(tuple[Lng, Lat])
+    either = core_schema.json_or_python_schema(
+        core_schema.list_schema(pair, max_length=MAX_POINTS, fail_fast=True),
+        core_schema.no_info_before_validator_function(
+            _as_pairs, core_schema.list_schema(pair, max_length=MAX_POINTS)
+        ),
+    )
+    as_lists = core_schema.plain_serializer_function_ser_schema(list)
+    return core_schema.no_info_after_validator_function(
+        lambda pairs: list(map(list, pairs)), either, serialization=as_lists
+    )
+
+
+Line = Annotated[list[list[float]], GetPydanticSchema(_line_schema)]
 
 
 class Model(BaseModel):

@@ -15,7 +15,8 @@ from .html import map_link
 from .markdown import MARKED_NAME, parser
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_LONG_BLOCK = 300  # characters; a longer unfinished block settles its first part
+_LONG_BLOCK = 160  # characters; a longer unfinished block settles its first part
+_LOOK_AHEAD = 30
 _GLUE = "\u2060"  # invisible, and keeps the spaces and line starts at a cut in a paragraph as they were
 _PARAGRAPH_CUT = re.compile(r"(?<= )(?=[^\W\d_])|(?<=[\u0e00-\ud7a3])(?=[\u0e00-\ud7a3])")
 _OPENING = re.compile(rf"\A(?:<[uo]l[^>]*>\n|<table>.*?<tbody>\n|<pre><code[^>]*>|<p>{_GLUE})", re.S)
@@ -116,9 +117,9 @@ def _cut(tail: str, lines: Sequence[int], tokens: Sequence[Token]) -> tuple[int,
 def _cut_paragraph(tail: str, begins: int, ends: int) -> tuple[int, int, str] | None:
     """Between words, outside any link or emphasis, and well before the end."""
     for found in _PARAGRAPH_CUT.finditer(
-        tail, max(ends - _LONG_BLOCK // 2, begins + _LONG_BLOCK // 2), ends - 60
+        tail, max(ends - _LONG_BLOCK // 2, begins + _LONG_BLOCK // 2), ends - _LOOK_AHEAD
     ):
         head = tail[begins : found.start()]
         if healed(head) == head.rstrip() and not re.search(r"(?<!\w)_[^_]*\Z", head[-_LONG_BLOCK:]):
-            return found.start(), found.start() + 60, _GLUE
+            return found.start(), found.start() + _LOOK_AHEAD, _GLUE
     return None

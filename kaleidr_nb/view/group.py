@@ -145,7 +145,7 @@ def _layer(piece: _Piece, meridian: float) -> ipyleaflet.Layer:
                 z_index_offset=1000 if "highlighted" in look else -1000 if "faded" in look else 0,
             )
         case Stroke(line, color, weight, opacity, dashes):
-            parts = [[[lat, lng] for lng, lat in part] for part in cut_at_world_edge(line, meridian)]
+            parts = [[(lat, lng) for lng, lat in part] for part in cut_at_world_edge(line, meridian)]
             return _Line(
                 locations=parts[0] if len(parts) == 1 else parts,
                 color=_known(color),
@@ -168,13 +168,14 @@ def _layer(piece: _Piece, meridian: float) -> ipyleaflet.Layer:
                     "type": "Feature",
                     "geometry": {
                         "type": "Point",
-                        "coordinates": [near(dot.point[0], meridian), dot.point[1]],
+                        "coordinates": (near(dot.point[0], meridian), dot.point[1]),
                     },
                     "properties": dot.popup,
                 }
                 for dot in dots
             ]
             style = {"color": _known(color), "fillColor": _known(color), **_DOT_STYLES[look]}
+            style["pmIgnore"] = True  # or ipyleaflet's drawing plug-in builds an editor for each dot
             return _Dots(data={"type": "FeatureCollection", "features": features}, point_style=style)
 
 

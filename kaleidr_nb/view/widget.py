@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .inspector import Inspector
 
 C = TypeVar("C", bound=Callback)
+_LARGE_FRAME = 100_000  # characters
 
 
 class KaleidrMap(Stage):
@@ -63,7 +64,7 @@ class KaleidrMap(Stage):
     def demo(
         cls, service: Literal["kaleidr", "mapaprop"] = "kaleidr", *, pace: float | None = 45, **look: Any
     ) -> Self:
-        """A widget on a sandbox of its own: sample data and no key. `pace` is in words a second."""
+        """A widget on a sandbox of its own: sample data and no key. `pace` is in tokens a second."""
         from ..sandbox.sandbox import SAMPLE_VIEW, Sandbox
 
         if service not in ("kaleidr", "mapaprop"):
@@ -263,11 +264,13 @@ class KaleidrMap(Stage):
             if self._callbacks and not turn.is_aside:
                 pacer.request()
                 return call_back(self._callbacks, event, turn)
-            return pacer.gather()
+            assert turn.call is not None
+            is_large = len(turn.call.reader.capture.frames[-1][1]) > _LARGE_FRAME
+            return pacer.at_once() if is_large and not turn.call.reader.fold.ended else pacer.gather()
 
         pacer = Pacer(prepare, dispatch)
         try:
-            await self._conversation.run(turn, refresh, pacer.request, on_event)
+            await self._conversation.run(turn, refresh, lambda: dispatch(prepare()), on_event)
         except asyncio.CancelledError:
             pass  # Stop is an ordinary end: whoever waits gets the partial answer
         finally:

@@ -101,22 +101,27 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def jupyter_environment(folder, basemap):
+    """Keeps Jupyter's settings in `folder`, with its news off and its theme following the browser's."""
+    homes = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
+    environment = {**os.environ, "KALEIDR_BASEMAP": basemap, **{key: str(folder / key) for key in homes}}
+    settings = folder / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab"
+    for plugin, values in {
+        "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+        "apputils-extension/themes": {"adaptive-theme": True},
+        "notebook-extension/tracker": {"windowingMode": "none"},
+    }.items():
+        (settings / plugin).parent.mkdir(parents=True, exist_ok=True)
+        (settings / f"{plugin}.jupyterlab-settings").write_text(json.dumps(values))
+    return environment
+
+
 class Host:
     """JupyterLab and Notebook 7 (one server has both), or Voilà, on a folder of its own."""
 
     def __init__(self, folder, basemap, app="lab", options=()):
         self.folder, self.url = folder / "notebooks", f"http://127.0.0.1:{free_port()}"
         self.folder.mkdir(parents=True)
-        homes = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
-        environment = {**os.environ, "KALEIDR_BASEMAP": basemap, **{key: str(folder / key) for key in homes}}
-        settings = folder / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab"
-        for plugin, values in {
-            "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-            "apputils-extension/themes": {"adaptive-theme": True},
-            "notebook-extension/tracker": {"windowingMode": "none"},
-        }.items():
-            (settings / plugin).parent.mkdir(parents=True, exist_ok=True)
-            (settings / f"{plugin}.jupyterlab-settings").write_text(json.dumps(values))
         port = f"--port={self.url.rpartition(':')[2]}"
         lab = ["jupyterlab", "--allow-root", f"--IdentityProvider.token={TOKEN}", "--ip=127.0.0.1"]
         lab += ["--expose-app-in-browser", "--JupyterNotebookApp.expose_app_in_browser=True"]
@@ -126,7 +131,7 @@ class Host:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", *command, port, "--no-browser", *options],
                 cwd=self.folder,
-                env=environment,
+                env=jupyter_environment(folder, basemap),
                 stdout=log,
                 stderr=log,
             )
