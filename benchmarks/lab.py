@@ -161,7 +161,7 @@ def large(bench):
         ("5,000 vehicles", "Bare GeoJSON", inputs.vehicle_stream, 5000),
         ("A route of 50,000 points", "Bare Polyline", inputs.route_stream, 50_000),
     ):
-        ours, theirs = bench.costs(script(count), "ours", "BareMap", marks=count, rounds=5)
+        ours, theirs = bench.costs(script(count), "ours", "BareMap", marks=count, rounds=9)
         yield within(f"{work} until visible", beside, ours.wait, theirs.wait, 1.3)
         yield within(f"{work}: bytes", beside, ours.size, theirs.size, 1.3, kb)
 

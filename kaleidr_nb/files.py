@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
-from pathlib import Path
 
+from .arguments import as_path
 from .errors import UsageError
 
 
 def replace_file(path: str | os.PathLike[str], text: str) -> None:
-    target = Path(path).expanduser().resolve()
+    target = as_path(path).resolve()
     draft = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
         with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:

@@ -4,10 +4,11 @@ import threading
 import time
 from collections import Counter
 
+import httpx
 import pandas
 import pytest
 
-from kaleidr_nb import KaleidrError, KaleidrMap, Sandbox, errors, load
+from kaleidr_nb import Client, KaleidrError, KaleidrMap, Sandbox, errors, load
 from kaleidr_nb.client import batch as batching
 from kaleidr_nb.sandbox.script import helsinki
 
@@ -126,3 +127,21 @@ def test_a_damaged_cache_is_named_and_an_unwritable_one_loses_nothing(sandbox, t
     (tmp_path / "c").touch()
     with pytest.warns(UserWarning, match="not cached"):
         assert client.ask(WALK).status == "complete"
+
+
+def test_an_auth_that_raises_costs_one_answer(sandbox):
+    class Flaky(httpx.Auth):
+        def auth_flow(self, request):
+            request.headers["X-Api-Key"] = {True: sandbox.api_key}[b"Walk" not in request.content]
+            yield request
+
+    batch = Client(base_url=sandbox.url, auth=Flaky()).ask_many([CAFES, WALK, CAFES])
+    assert [a.status for a in batch] == ["complete", "failed", "complete"] and "KeyError" in batch[
+        1
+    ].error.message
+
+
+def test_a_stream_dropped_at_its_end_is_cached(sandbox, tmp_path):
+    client = sandbox.client(cache=tmp_path)
+    assert any(event.type == "end" for event in client.stream(CAFES))
+    assert client.ask(CAFES).cached

@@ -145,3 +145,18 @@ def test_500_turns_with_clear_leave_memory_and_widgets_flat(sandbox, m):
     tracemalloc.stop()
     assert widgets_after == widgets
     assert objects_after - objects < 480 and memory_after - settled < 100_000
+
+
+def test_an_observer_of_the_map_may_block_on_the_client_or_raise(sandbox, m, capsys):
+    sandbox.pace, summaries = 300, []
+    sandbox.scripts["q"] = [*OPENING, place("A"), 0.15, end()]
+    m.map.observe(lambda _: summaries.append(m.client.ask(CAFES)) or 1 / 0, "zoom")
+    assert m.ask("q").status == summaries[0].status == "complete"
+    assert "ZeroDivisionError" in capsys.readouterr().err and "A" in screen.pins(m)
+
+
+def test_the_stop_button_drops_the_waiting_questions_too(sandbox, m, gate):
+    started(m)
+    running, waiting = screen.last_turn(m), m.submit(CAFES)
+    screen.click(m, "stop", turn=running)
+    assert waiting.result(20).status == "stopped" and len(sandbox.requests) == 1

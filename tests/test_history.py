@@ -80,3 +80,9 @@ def test_a_question_that_is_too_long_is_refused_and_forgotten(sandbox, m):
         m.ask("x" * 64_001)
     m.ask("short")
     assert asked(sandbox) == ["short"] and len(sandbox.requests) == 1
+
+
+def test_a_cell_run_out_of_order_gains_no_later_context(sandbox, run_cell):
+    for cell in "abcacb":
+        run_cell(cell, f"m.ask({cell!r})")
+    assert asked(sandbox) == ["a", "b"]

@@ -239,3 +239,40 @@ def test_lead_details_reach_the_service_and_nothing_else(sandbox, sent, tmp_path
 )
 def test_check_applies_this_dialects_order(stream, code):
     assert [finding.code for finding in check(recording_of(*stream, opening=[])).findings] == [code]
+
+
+@pytest.mark.parametrize(
+    ("lead", "echo", "shown"),
+    [
+        ({"lead_name": "田中太郎"}, "やあ田中太郎さん", "やあ[redacted]さん"),
+        ({"lead_name": "Test Lead"}, "_TEST LEAD_", "_[redacted]_"),
+        ({"lead_phone": "+00 555 0100"}, "On +005550100, or 00-555-0100.", "On [redacted], or [redacted]."),
+        ({"lead_name": "done"}, "Done, abandoned", "[redacted], abandoned"),
+    ],
+)
+def test_a_lead_is_still_hidden_in_a_later_turn(sandbox, client, lead, echo, shown):
+    sandbox.scripts["later"] = [*map(delta, echo), DONE]
+    client.ask("first", **lead)
+    assert client.ask("later").text == shown
+
+
+def test_a_phone_echoed_as_a_number_is_hidden_and_ids_are_not(sandbox, client):
+    sandbox.scripts["q"] = [result(propertyIds=[5550100], searchCriteria={"phone": 5550100}), DONE]
+    answer = client.ask("q", lead_phone="555 0100")
+    assert (answer.search.search_criteria, answer.places[0].id) == ({"phone": "[redacted]"}, "5550100")
+
+
+def test_a_failed_turn_keeps_the_conversation_and_an_offer_keeps_the_turns_fields(sandbox, m):
+    sandbox.scripts["q"] = [result(success=False), DONE]
+    m.submit("q").result(20)
+    m.ask("flats", session_id="s")
+    screen.click(m, "choose", "0", screen.last_turn(m))
+    eventually(lambda: screen.pins(m))
+    assert [(r.body["questionId"], r.body["sessionId"]) for r in list(sandbox.requests)[1:]] == [(7, "s")] * 2
+
+
+def test_row_numbers_are_never_taken_for_ids(sandbox):
+    table = pandas.DataFrame({"code": [5, 6, 7], "lat": 1, "lng": 2})
+    with pytest.raises(errors.ConfigurationError, match="no id column"):
+        sandbox.mapaprop_client(table[table["code"] > 5])
+    assert sandbox.mapaprop_client(table.set_index("code")).ask("q", property_ids=[7]).places[0].lat == 1

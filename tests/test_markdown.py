@@ -98,3 +98,7 @@ def test_raw_html_images_and_script_links_stay_inert():
     )
     assert re.findall(r"<(\w+)", html) == ["p", "a"]
     assert 'href="https://example.org/a.png"' in html
+
+
+def test_a_bar_in_a_name_does_not_split_its_table_cell():
+    assert "<td>Bar | Grill</td>\n<td>2</td>" in render("| a | b |\n| - | - |\n| [[Bar | Grill]] | 2 |")

@@ -96,6 +96,7 @@ def test_a_failed_save_leaves_the_old_file(client, tmp_path, monkeypatch):
         b"HTTP/1.1 100 Continue\r\n\r\nHTTP/2 200 \r\ncontent-type: text/event-stream\r\n\r\n" + CLEAN,
         b"\xef\xbb\xbf" + CLEAN.replace(b"\n", b"\r\n"),
         CLEAN.rstrip(),
+        CLEAN.replace(b"\n", b"  \n"),
         b"\n\n" + CLEAN.rstrip() + b"\n",
         b"$ curl -N https://h.invalid\n" + CLEAN,
         har({"text": CLEAN.decode()}),
@@ -106,6 +107,7 @@ def test_a_failed_save_leaves_the_old_file(client, tmp_path, monkeypatch):
         "two heads",
         "BOM and CRLF",
         "trimmed",
+        "padded",
         "blank lines",
         "a command on top",
         "HAR",
@@ -117,7 +119,10 @@ def test_a_capture_as_people_save_it(content):
 
 
 def test_a_recording_saved_by_an_editor():
-    assert opened(b"\xef\xbb\xbf\r\n" + V1.replace(b"\n", b"\r\n\r\n").rstrip()).answers == opened(V1).answers
+    assert (
+        opened(b"\xef\xbb\xbf# A note\r\n" + V1.replace(b"\n", b"\r\n\r\n").rstrip()).answers
+        == opened(V1).answers
+    )
 
 
 def test_a_har_with_several_streams_keeps_no_credentials_and_says_what_it_left_out(tmp_path):

@@ -5,7 +5,7 @@ import re
 import ipyleaflet
 import pytest
 
-from kaleidr_nb import KaleidrMap, errors, load
+from kaleidr_nb import Client, KaleidrMap, errors, load
 from kaleidr_nb.view.group import MAX_MARKERS
 
 from . import screen
@@ -248,3 +248,33 @@ def test_basemaps(basemap, address):
 def test_a_bad_basemap_is_refused():
     with pytest.raises(errors.ConfigurationError, match="basemap"):
         KaleidrMap(basemap="nonsense")
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda m: Client(cache=True),
+        lambda m: Client(auth="secret"),
+        lambda m: Client("key", "https://xn--"),
+        lambda m: m.client.ask_many(None),
+        lambda m: load(None),
+        lambda m: m.replay(answer_of(), speed="2"),
+        lambda m: m.on_event("place"),
+        lambda m: m.show(7),
+        lambda m: m.save_html(None),
+        lambda m: m.inspect(),
+        lambda m: m.retry(),
+    ],
+)
+def test_a_slip_gets_a_message_with_advice(m, slip):
+    with pytest.raises(errors.KaleidrError) as caught:
+        slip(m)
+    assert caught.value.advice and "secret" not in str(caught.value)
+
+
+def test_showing_or_replaying_an_answer_adds_nothing_to_the_cost(m):
+    answer = m.ask(CAFES)
+    cost = screen.controls(m)["cost"]
+    m.show(answer)
+    m.replay(answer, None)
+    assert screen.controls(m)["cost"] == cost

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import httpx
 
+from ..arguments import positive
 from ..errors import ConfigurationError
 from .credentials import KeyAuth, api_root
 
@@ -22,6 +22,8 @@ class BaseClient:
     """All that the widget knows of a service."""
 
     service: ClassVar[str]
+    sends_history: ClassVar[bool] = True
+    """False where the server keeps the conversation, so that no turn can be left out of it."""
     _prefix: ClassVar[str]
     _key_header: ClassVar[tuple[str, str]]
     _key_variable: ClassVar[str]
@@ -39,11 +41,14 @@ class BaseClient:
         self._auth = auth if key is None else KeyAuth(key, *self._key_header)
         both = key is not None and auth is not None
         del key
+        if not isinstance(auth, httpx.Auth | None):
+            auth = self._auth = None  # it may be a credential
+            raise ConfigurationError("auth is not an httpx.Auth.", "To send a key, pass it as api_key.")
         if both:
             raise ConfigurationError("Both a key and auth were given.", "Pass one of them.")
         self._root = None if base_url is None else api_root(base_url, self._prefix)
-        self.idle_timeout = _seconds("idle_timeout", idle)
-        self.total_timeout = _seconds("total_timeout", total)
+        self.idle_timeout = positive("idle_timeout", idle)
+        self.total_timeout = positive("total_timeout", total)
         self._read_environment()
 
     def _read_environment(self) -> None:
@@ -78,9 +83,3 @@ class BaseClient:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._root or 'with no address yet'}>"
-
-
-def _seconds(name: str, value: object) -> float:
-    if isinstance(value, int | float) and 0 < value < math.inf:
-        return value
-    raise ConfigurationError(f"{name} is {value!r}.", "Pass a positive number of seconds.")

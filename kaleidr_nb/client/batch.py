@@ -41,10 +41,10 @@ class BatchRun:
         cached: bool,
     ) -> None:
         self._questions = _listed(questions)
-        if not isinstance(concurrency, int) or not 1 <= concurrency <= MAX_CONCURRENCY:
+        if concurrency not in range(1, MAX_CONCURRENCY + 1):
             raise errors.UsageError(f"concurrency is {concurrency!r}.", f"Pass 1 to {MAX_CONCURRENCY}.")
         self._call_for = call_for
-        self._concurrency = concurrency
+        self._concurrency = int(concurrency)
         # With a cache, a repeated question waits for its twin's answer and is not billed.
         self._twins: dict[str, asyncio.Lock] | None = defaultdict(asyncio.Lock) if cached else None
         self._calls: dict[int, Call[Answer]] = {}
@@ -135,7 +135,8 @@ def _label(question: object) -> str | None:
 
 def _listed(questions: Iterable[str]) -> list[str]:
     # Each of these would iterate, but over letters or labels, and every one would be billed.
-    if isinstance(questions, str | bytes | Mapping) or hasattr(type(questions), "columns"):
+    is_misread = isinstance(questions, str | bytes | Mapping) or hasattr(type(questions), "columns")
+    if is_misread or not isinstance(questions, Iterable):
         advice = "Pass a list of questions, or one column of a table."
         raise errors.UsageError(f"ask_many cannot take a {type(questions).__name__}.", advice)
     listed = [question for question, _ in zip(questions, range(MAX_QUESTIONS + 1), strict=False)]

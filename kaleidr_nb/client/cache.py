@@ -7,6 +7,7 @@ import os
 import warnings
 from pathlib import Path
 
+from ..arguments import as_path
 from ..errors import ConfigurationError, KaleidrError, RecordingError
 from ..protocol.capture import Capture
 from ..trace.loading import load
@@ -15,7 +16,7 @@ from ..trace.recording import Recording
 
 class Cache:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._folder = Path(folder).expanduser().absolute()
+        self._folder = as_path(folder).absolute()
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as problem:

@@ -82,7 +82,7 @@ class Call(Generic[A]):
 
         try:
             await self.source(deliver)
-        except KaleidrError as error:
+        except Exception as error:
             self.conclude(error)
         except BaseException:
             self.close(STOPPED)
@@ -90,8 +90,8 @@ class Call(Generic[A]):
         else:
             self.conclude(None)
 
-    def conclude(self, error: KaleidrError | None) -> None:
-        outcome = self._closed_as
+    def conclude(self, fault: Exception | None) -> None:
+        outcome, error = self._closed_as, _as_ours(fault) if fault else None
         if error and self.answer.status == "streaming":  # a terminal event outranks a later fault
             self.error = error
             failure = Failure(error.message, error.code, error.advice)
@@ -122,6 +122,17 @@ class Call(Generic[A]):
 
     def stream(self) -> Stream[A]:
         return Stream(self)
+
+
+def _as_ours(fault: Exception) -> KaleidrError:
+    """The user's `auth`, say, may raise anything, and that must not take a batch down with it."""
+    if isinstance(fault, KaleidrError):
+        return fault
+    error = KaleidrError(
+        f"The call raised {type(fault).__name__}.", "Ask from a cell to see the traceback.", code="exception"
+    )
+    error.__cause__ = fault
+    return error
 
 
 def replay_times(capture: Capture) -> list[float]:
@@ -159,6 +170,7 @@ class Stream(Generic[A]):
     def __del__(self) -> None:
         if self._job and not self._closed:
             self._job.cancel()
+            self._call.close(STOPPED)
 
     def __enter__(self) -> Self:
         return self
@@ -208,9 +220,6 @@ class Stream(Generic[A]):
         if self._inbox.frames:
             return self._call.reader.read(self._inbox.frames.popleft())
         self._closed = True
-        if not isinstance(self._inbox.error, KaleidrError | None):
-            self._call.close(STOPPED)
-            raise self._inbox.error
         self._call.conclude(self._inbox.error)
         self._call.result()
         raise exhausted

@@ -32,6 +32,10 @@ class Turn:
     is_history: bool = False
     is_aside: bool = False
     is_replay: bool = False
+    was_stopped: bool = False
+    rank: int = 0
+    """Its place in the history's order. A cell keeps the rank of its first turn ever."""
+    fields: dict[str, Any] = field(default_factory=dict)
     step: object = field(default_factory=object)
     """Shared by the answers of a batch."""
     color: str | None = None
@@ -48,6 +52,20 @@ class Turn:
         cls, question: str | None, begin: Callable[[Turn, bool], Call[Answer]], **fields: Any
     ) -> Turn:
         return cls(Answer(capture=new_capture("control", question)), begin, **fields)
+
+    @classmethod
+    def replaying(cls, capture: Capture, speed: float | None, client: BaseClient | None) -> Turn:
+        return cls.pending(
+            capture.question, lambda *_: Call.replaying(capture, speed), client=client, is_replay=True
+        )
+
+    @property
+    def is_billed(self) -> bool:
+        """Whether beginning it makes a request."""
+        return self.begin is not None and not self.is_replay
+
+    def result(self) -> Answer:
+        return self.call.result() if self.call else self.snapshot
 
     @property
     def answer(self) -> Answer:
@@ -70,7 +88,7 @@ class Conversation:
     def __init__(self) -> None:
         self.turns: list[Turn] = []
         self._head: Turn | None = None
-        self._cell_starts: dict[str, tuple[object, Turn]] = {}
+        self._cells: dict[str, tuple[object, int]] = {}  # each one's latest run, and its rank
         self._one_at_a_time = asyncio.Lock()
 
     def question(
@@ -78,11 +96,10 @@ class Conversation:
     ) -> Turn:
         def begin(turn: Turn, refresh: bool) -> Call[Answer]:
             earlier = [other.answer for other in turn.lineage() if other is not turn][::-1]
-            return client.turn(
-                text, [answer for answer in earlier if answer.status == "complete"], refresh, **fields
-            )
+            return client.turn(text, earlier, refresh, **fields)
 
         turn = Turn.pending(text if isinstance(text, str) else None, begin, client=client, is_history=history)
+        turn.rank, turn.fields = turn.id, fields
         if history:
             if cell:
                 self._rewind_if_run_again(cell, turn)
@@ -92,27 +109,28 @@ class Conversation:
     def again(self, old: Turn) -> Turn:
         """The same question in the same context, taking the old turn's place in the history."""
         assert old.begin is not None
-        kept = {key: getattr(old, key) for key in ("client", "previous", "is_history", "is_aside")}
+        kept = {
+            key: getattr(old, key)
+            for key in ("client", "previous", "is_history", "is_aside", "rank", "fields")
+        }
         turn = Turn.pending(old.snapshot.question, old.begin, **kept)
         if old.is_history:
             self._head = turn
-        self._cell_starts = {
-            cell: (run, turn if first is old else first) for cell, (run, first) in self._cell_starts.items()
-        }
         return turn
 
     def in_history(self) -> set[Turn]:
         return set(self._head.lineage()) if self._head else set()
 
     def clear(self) -> None:
-        self.turns, self._head, self._cell_starts = [], None, {}
+        self.turns, self._head, self._cells = [], None, {}
 
     def _rewind_if_run_again(self, cell: CellRun, turn: Turn) -> None:
-        run, first = self._cell_starts.get(cell.cell, (None, None))
-        if run is not cell.run:
-            if first and first in self.in_history():
-                self._head = first.previous
-            self._cell_starts[cell.cell] = (cell.run, turn)
+        run, turn.rank = self._cells.get(cell.cell, (cell.run, turn.rank))
+        self._cells[cell.cell] = (cell.run, turn.rank)
+        if run is not cell.run and self._head:
+            for later in list(self._head.lineage()):
+                if later.rank >= turn.rank:
+                    self._head = later.previous
 
     async def run(
         self,

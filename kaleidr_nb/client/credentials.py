@@ -49,6 +49,13 @@ def is_loopback(url: httpx.URL) -> bool:
         return url.host == "localhost"
 
 
+def is_private(url: httpx.URL) -> bool:
+    try:
+        return not ipaddress.ip_address(url.host).is_global
+    except ValueError:
+        return False
+
+
 def origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
@@ -58,12 +65,13 @@ def api_root(base_url: str, prefix: str) -> httpx.URL:
     example = "Use the form https://host or https://host/path."
     try:
         url = httpx.URL(str(base_url).strip())
-    except httpx.InvalidURL:
+        host = url.host
+    except (httpx.InvalidURL, ValueError):
         raise ConfigurationError("The base URL is not an address.", example) from None
-    if url.scheme not in ("http", "https") or not url.host or not 0 < (url.port or 1) < 2**16:
+    if url.scheme not in ("http", "https") or not host or not 0 < (url.port or 1) < 2**16:
         raise ConfigurationError("The base URL is not an http(s) address.", example)
     if url.userinfo or url.query or url.fragment:
         raise ConfigurationError("The base URL must not hold a password, a query or a fragment.", example)
     if url.scheme == "http" and not is_loopback(url):
-        raise ConfigurationError(f"Refusing to send a key to {url.host} over plain http.", "Use https.")
+        raise ConfigurationError(f"Refusing to send a key to {host} over plain http.", "Use https.")
     return url.copy_with(path=url.path.rstrip("/").removesuffix(prefix) + prefix)

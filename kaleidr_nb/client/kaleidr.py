@@ -58,7 +58,7 @@ class Client(BaseClient):
         try:
             super().__init__(api_key, base_url, auth, idle_timeout, total_timeout)
         finally:
-            del api_key  # a verbose traceback prints each frame's variables
+            del api_key, auth  # a verbose traceback prints each frame's variables
         self.last_batch: Batch | None = None
         """What the latest `ask_many` got, even if it was interrupted."""
         self._cache: Cache | None = None

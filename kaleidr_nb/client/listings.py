@@ -12,7 +12,8 @@ from ..protocol.mapaprop import listing_id
 Lookup = Callable[[str], dict[str, Any] | None]
 """From an id to the fields of its `Place`."""
 
-_ID = ("id", "propertyid", "listingid", "propertyhash")
+_ID = ("propertyid", "id", "listingid")
+_MOST_ROWS = 100_000  # an unnamed index below this may be only the row numbers of a filtered table
 _LAT = ("lat", "latitude", "location.lat")
 _LNG = ("lng", "lon", "longitude", "long", "location.lon", "location.lng")
 _LABELS = {"name": ("name", "title"), "address": ("address",), "category": ("category",)}
@@ -46,16 +47,16 @@ def _table_lookup(table: Any) -> Lookup:
         stale = [column for column in table.columns if _spelling(column) in _LAT + _LNG]
         table = table.drop(columns=[geometry, *stale]).assign(lat=points.y, lng=points.x)
     names = ", ".join(map(str, table.columns))
-    if not _find(table.columns, ("location",)) and not (
-        _find(table.columns, _LAT) and _find(table.columns, _LNG)
-    ):
+    location = _find(table.columns, ("location",))
+    is_nested = location and any(isinstance(value, Mapping) for value in table[location])
+    if not is_nested and not (_find(table.columns, _LAT) and _find(table.columns, _LNG)):
         advice = "Name them lat or latitude, and lng, lon or longitude."
         raise ConfigurationError(f"The listings have no coordinate columns among: {names}.", advice)
     id_column = _find([table.index.name, *table.columns], _ID)
     if id_column in table.columns:
         table = table.set_index(id_column)
-    elif table.index.name is None and list(table.index) == list(range(len(table))):
-        advice = "Name one id or property_id, or make the ids the index."
+    elif table.index.name is None and table.index.dtype.kind in "iu" and table.index.min() < _MOST_ROWS:
+        advice = "Name one id or property_id, or use set_index on it."
         raise ConfigurationError(f"The listings have no id column among: {names}.", advice)
 
     rows: dict[str, list[int]] = {}

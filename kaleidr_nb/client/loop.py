@@ -10,7 +10,7 @@ import asyncio
 import os
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -20,6 +20,7 @@ T = TypeVar("T")
 Errands = SimpleQueue[Callable[[], None] | None]
 
 _CLEANUP_S = 5.0
+_LOCK_PATIENCE_S = 0.02
 _POLL_S = 0.2  # an endless wait cannot be interrupted on Windows
 
 
@@ -71,6 +72,36 @@ def _current_task_set_aside() -> Iterator[None]:
         yield
     finally:
         swap(loop(), task)
+
+
+def _run_nested(work: Awaitable[T]) -> T:
+    with _current_task_set_aside():
+        return loop().run_until_complete(work)
+
+
+class SharedLock:
+    """A re-entrant lock that never holds the loop up.
+
+    Its holder may be in a user's observer, making a blocking call that only the loop can finish.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._depth = threading.local()
+
+    @property
+    def held_here(self) -> bool:
+        return bool(getattr(self._depth, "value", 0))
+
+    def __enter__(self) -> None:
+        while not self._lock.acquire(timeout=_LOCK_PATIENCE_S):
+            if on_loop_thread():
+                _run_nested(asyncio.sleep(_LOCK_PATIENCE_S))
+        self._depth.value = getattr(self._depth, "value", 0) + 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth.value -= 1
+        self._lock.release()
 
 
 class Job(Generic[T]):
@@ -131,10 +162,9 @@ class Job(Generic[T]):
         outer = asyncio.current_task()
         _nested[outer] = self
         try:
-            with _current_task_set_aside():
-                return loop().run_until_complete(asyncio.wrap_future(self._done, loop=loop())).result()
+            return _run_nested(asyncio.wrap_future(self._done, loop=loop())).result()
         finally:
-            del _nested[outer]
+            _nested.pop(outer, None)
 
     async def wait_async(self) -> T:
         try:

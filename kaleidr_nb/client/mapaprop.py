@@ -45,6 +45,7 @@ class MapapropClient(BaseClient):
     """
 
     service = "Mapaprop"
+    sends_history = False
     _prefix = PREFIX
     _key_header = ("Authorization", "Bearer ")
     _key_variable = "MAPAPROP_TOKEN"
@@ -65,6 +66,9 @@ class MapapropClient(BaseClient):
         finally:
             del token  # a verbose traceback prints each frame's variables
         self._defaults = _checked(defaults)
+        if defaults.get("question_id") is not None:
+            raise UsageError("question_id cannot be a default, or Clear could not end it.", "Pass it to ask.")
+        self._leads: set[str] = set()  # the server remembers them, and may repeat them in any later turn
         self._lookup = lookup_in(locate)
 
     def ask(self, message: str, **fields: Any) -> MapapropAnswer:
@@ -78,10 +82,8 @@ class MapapropClient(BaseClient):
         return self._call(message, fields).stream()
 
     def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
-        ids = [answer.question_id for answer in earlier if isinstance(answer, MapapropAnswer)]
-        return self._call(
-            question, {"question_id": ids[-1], **fields} if ids and ids[-1] is not None else fields
-        )
+        ids = [a.question_id for a in earlier if isinstance(a, MapapropAnswer) and a.question_id is not None]
+        return self._call(question, {"question_id": ids[-1], **fields} if ids else fields)
 
     def _call(self, message: str, given: dict[str, Any]) -> Call[MapapropAnswer]:
         fields = {
@@ -91,7 +93,8 @@ class MapapropClient(BaseClient):
             fields["property_ids"] = _wire_ids(fields["property_ids"])
         body = {"message": checked_question(message), **{to_camel(key): fields[key] for key in fields}}
         transport = self.transport()
-        leads = LeadFilter(fields[key] for key in LEAD_FIELDS if key in fields)
+        self._leads |= {str(fields[key]).strip() for key in LEAD_FIELDS if key in fields} - {""}
+        leads = LeadFilter(self._leads)
         capture = new_capture("mapaprop", transport.redact(message), transport.url(STREAM_PATH))
         capture.context["question_id"] = fields.get("question_id")
         source = partial(_receive, transport, encode_body(body), capture, leads)
@@ -160,5 +163,7 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _wire_ids(ids: Any) -> list[int | str]:
+    if hasattr(type(ids), "columns"):
+        raise UsageError("property_ids cannot be a whole table.", "Pass one column of it.")
     spelt = [str(listing_id(key)) for key in ([ids] if isinstance(ids, str | int | float) else ids)]
     return [int(key) if key.isdecimal() else key for key in spelt]

@@ -45,7 +45,8 @@ def checked_messages(question: str | Sequence[Message]) -> list[dict[str, str]]:
 
 def with_history(question: str, earlier: Sequence[Answer]) -> tuple[list[Message], list[str]]:
     """The newest whole turns that fit before the question, and what the user must be told."""
-    turns = [(answer.question, reply) for answer in earlier if (reply := answer.text or answer.prompt)]
+    completed = [answer for answer in earlier if answer.status == "complete"]
+    turns = [(answer.question, reply) for answer in completed if (reply := answer.text or answer.prompt)]
     backwards: list[Message] = [_user(checked_question(question))]
     room, clipped = MAX_TOTAL_CHARS - len(question), 0
     for asked, reply in reversed(turns):

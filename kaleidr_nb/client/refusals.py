@@ -28,7 +28,7 @@ _BY_STATUS: dict[int, _Kind] = {
     401: (
         errors.AuthenticationError,
         "The key was not accepted",
-        "Check that it is current and for this host.",
+        "Check that it is current and for this host, then make a new client or widget with it.",
     ),
     403: (errors.ScopeError, "The key is not allowed to do this", "Use a key with the right scope."),
     404: (errors.UnexpectedResponseError, "There is no such endpoint", "Check the base URL."),

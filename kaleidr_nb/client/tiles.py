@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import httpx
 
 from ..protocol.camera import Tile
-from .credentials import is_loopback, origin
+from .credentials import is_loopback, is_private, origin
 from .transport import Transport, read_up_to
 
 MAX_TILE_BYTES = 2 * 2**20
@@ -31,7 +31,7 @@ class TileSource:
     def __init__(self, transport: Transport, template: str) -> None:
         self._transport = transport
         self._template = template
-        self._cache: OrderedDict[Tile, str | _TileError] = OrderedDict()
+        self._cache: OrderedDict[Tile, str] = OrderedDict()
         self._cached_bytes = 0
         self._slots = asyncio.Semaphore(_AT_ONCE)
 
@@ -50,24 +50,23 @@ class TileSource:
         if tile in self._cache:
             self._cache.move_to_end(tile)
             return self._cache[tile]
-        result: str | _TileError
         try:
             async with self._slots, asyncio.timeout(_DEADLINE_S):
                 result = await self._download(session, tile)
         except _TileError as problem:
-            result = problem.with_traceback(None)
+            return problem
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, OverflowError) as problem:
-            result = _TileError(type(problem).__name__)
+            return _TileError(type(problem).__name__)
         self._cache[tile] = result
-        self._cached_bytes += _weight(result)
+        self._cached_bytes += len(result)
         while self._cached_bytes > _CACHE_BYTES:
-            self._cached_bytes -= _weight(self._cache.popitem(last=False)[1])
+            self._cached_bytes -= len(self._cache.popitem(last=False)[1])
         return result
 
     async def _download(self, session: httpx.AsyncClient, tile: Tile) -> str:
         url, root = self._address(tile), self._transport.root
         is_own = origin(url) == origin(root)
-        is_allowed = is_loopback(root) if is_loopback(url) else url.scheme == "https"
+        is_allowed = is_loopback(root) if is_loopback(url) else url.scheme == "https" and not is_private(url)
         if not is_own and not is_allowed:
             raise _TileError("their address is not a public https one")
         async with session.stream("GET", url, auth=self._transport.auth if is_own else None) as reply:
@@ -90,7 +89,3 @@ class TileSource:
         if path.startswith(("/inference-api/", "//")) or httpx.URL(path).is_absolute_url:
             return self._transport.root.join(path)
         return httpx.URL(self._transport.url("/" + path.lstrip("/")))
-
-
-def _weight(result: str | _TileError) -> int:
-    return max(len(str(result)), 4096)

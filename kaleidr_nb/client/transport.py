@@ -46,7 +46,11 @@ def encode_body(body: dict[str, Any]) -> bytes:
 
 @lru_cache(maxsize=2)
 def _tls_context(*_trust_settings: str | None) -> ssl.SSLContext:
-    return httpx.create_ssl_context()  # loading the certificates takes 20 ms, so do it once
+    try:
+        return httpx.create_ssl_context()  # loading the certificates takes 20 ms, so do it once
+    except OSError as problem:
+        message = f"The trusted certificates cannot be read: {problem.strerror}."
+        raise errors.ConfigurationError(message, "Check SSL_CERT_FILE and SSL_CERT_DIR.") from None
 
 
 async def read_up_to(response: httpx.Response, limit: int) -> bytes:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
+from itertools import chain
 
 from .actions import Padding, Spot
 from .answer import Answer, Place, Route
@@ -84,7 +85,7 @@ def framing_of(answers: Sequence[Answer]) -> Framing | None:
         )
         max_zoom = DEFAULT_MAX_ZOOM if fit.max_zoom is None else min(fit.max_zoom, DEEPEST_ZOOM)
         return Framing(fitted_box(fit.coordinates, answers[0]), padding, max_zoom)
-    points = [point for answer in answers for point in _drawn_points(answer)]
+    points = list(chain.from_iterable(map(_drawn_points, answers)))
     if not points:
         return None
     zooms = [_REGIONAL_ZOOM.get(card.kind, DEFAULT_MAX_ZOOM) for answer in answers for card in answer.cards]
@@ -99,22 +100,23 @@ def fitted_box(coordinates: Sequence[Point], answer: Answer) -> Box:
     narrow = narrowest_box(coordinates)
     if narrow.east <= 180:
         return narrow
-    drawn = list(_drawn_points(answer))
+    drawn = _drawn_points(answer)
     return max(
         narrow, plain_box(coordinates), key=lambda box: sum(box.holds(p, EDGE_TOLERANCE) for p in drawn)
     )
 
 
-def _drawn_points(answer: Answer) -> Iterator[Point]:
-    yield from (point for place in answer.places if (point := place.point))
+def _drawn_points(answer: Answer) -> list[Point]:
+    points: list[Point] = [point for place in answer.places if (point := place.point)]
     located = {place.name for place in answer.places if place.lat is not None}
-    yield from _points([spot for spot in answer.highlights if spot.name not in located])
+    points += _points([spot for spot in answer.highlights if spot.name not in located])
     for route in answer.routes:
         for way in (route, *route.alternatives):
-            yield from way.coordinates
-        yield from _points(route.stops)
+            points += way.coordinates
+        points += _points(route.stops)
     for exhibit in (*answer.cards, *answer.layers.values()):
-        yield from extent(exhibit)
+        points += extent(exhibit)
+    return points
 
 
 def _points(items: Sequence[Located | None]) -> list[Point]:

@@ -18,7 +18,16 @@ from .healing import healed
 from .html import is_web_address, link
 
 MARKED_NAME = re.compile(r"<kal-name>(.*?)</kal-name>", re.S)  # prose cannot forge it: raw HTML is escaped
+_TABLE_ROW = re.compile(r"^\|.*\[\[.*", re.M)
+_BAR = re.compile(r"(?<!\\)\|")
 _TIMES_SIGN = re.compile(r"(?<=\d)\*(?=\d)")
+
+
+def _escape_bars_in_markers(state: StateCore) -> None:
+    """Or a name such as "Bar | Grill" would split its table cell."""
+    state.src = _TABLE_ROW.sub(
+        lambda row: MARKER.sub(lambda name: _BAR.sub(r"\\|", name[0]), row[0]), state.src
+    )
 
 
 def _heal_last_line(state: StateCore) -> None:
@@ -87,6 +96,7 @@ class _Parser(MarkdownIt):
 @cache
 def parser() -> MarkdownIt:
     md = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+    md.core.ruler.before("block", "bars", _escape_bars_in_markers)
     md.core.ruler.after("block", "heal", _heal_last_line)
     md.core.ruler.after("block", "items", _space_items_alone)
     md.inline.ruler.before("link", "marker", _marker)

@@ -8,10 +8,10 @@ import os
 import re
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
+from ..arguments import as_path
 from ..errors import RecordingError, StreamTooLargeError
 from ..protocol.answer import Answer
 from ..protocol.capture import CLOSED, Capture
@@ -25,6 +25,7 @@ from .recording import FORMAT, Recording, parse
 MAX_FILE_BYTES = 256 * 2**20
 _EXPECTED = "Expected a kaleidr_nb recording, a stream saved with curl -N, or a HAR file."
 _HTTP_HEAD = re.compile(r"\s*HTTP/[\d.]+ (\d{3})[^\n]*(?:\n[^\n]+)*+\n*")
+_HEADER = re.compile(rf'^ *\{{.{{0,100}}"format": *"{FORMAT}"', re.M)
 _BY_PATH = {
     "/chat/control/stream": "control",
     "/chat/summary/stream": "summary",
@@ -43,7 +44,7 @@ def load(path: str | os.PathLike[str]) -> Recording:
     >>> load("capture.sse").answer
     """
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with as_path(path).open("rb") as file:
             return read(file, str(path))
     except OSError as problem:
         raise RecordingError(f"{path} cannot be read: {problem.strerror}.", "Check the path.") from None
@@ -98,8 +99,8 @@ def read(file: BinaryIO, name: str) -> Recording:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise RecordingError(f"{name} is empty.", _EXPECTED)
-    if FORMAT in text.lstrip()[:100].partition("\n")[0]:
-        return parse(text, name)
+    if header := _HEADER.search(text, 0, 4000):  # whatever stands above it is skipped, keeping line numbers
+        return parse("\n" * text.count("\n", 0, header.start()) + text[header.start() :], name)
     if isinstance(har := _json(text), dict) and isinstance(har.get("log"), dict):
         return _from_har(har["log"].get("entries"), name)
     return Recording([_from_body(text, name)])
@@ -112,7 +113,7 @@ def _json(text: object) -> Any:
 
 
 def _from_body(body: str, name: str, dialect: str | None = None, status: object = None) -> Capture:
-    start = 0
+    body, start = "\n".join(line.rstrip(" \t") for line in body.split("\n")), 0  # editors pad lines
     while head := _HTTP_HEAD.match(body, start):  # curl -i prints one for each hop
         status, start = head[1], head.end()
     body = body[start:].removeprefix("\ufeff")

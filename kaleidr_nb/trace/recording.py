@@ -63,8 +63,10 @@ class Recording:
     def __len__(self) -> int:
         return len(self.captures)
 
-    def __getitem__(self, turn: int) -> Recording:
-        return Recording([self.captures[turn]])
+    def __getitem__(self, turn: int | slice) -> Recording:
+        return Recording(
+            self.captures[turn] if isinstance(turn, slice) else [self.captures[turn]], self.batch
+        )
 
     def __iter__(self) -> Iterator[Recording]:
         return (Recording([capture]) for capture in self.captures)

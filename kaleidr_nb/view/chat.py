@@ -59,18 +59,18 @@ class ChatPainter:
 
     def _put(self, position: int, turn: Turn) -> Entry:
         answer, is_latest = turn.snapshot, turn is self._latest
-        is_askable = turn.begin is not None and not turn.is_replay
         is_worth_retrying = is_latest or (turn.is_aside and answer.status != "complete")
+        is_left_out = turn.is_history and turn not in self._history and self._client.sends_history
         entry = Entry(
             turn.id,
             answer,
             color=turn.color,
             picked=turn.picked,
-            notes=(*turn.notes, *([_LEFT_OUT] if turn.is_history and turn not in self._history else [])),
+            notes=(*turn.notes, *([_LEFT_OUT] if is_left_out else [])),
             waiting=turn.is_open and turn.call is None and not turn.is_aside,
             can_pick=bool(answer.routes),
-            can_choose=is_latest and is_askable and bool(answer.options),
-            can_retry=is_worth_retrying and is_askable and not turn.is_open,
+            can_choose=is_latest and turn.is_billed and bool(answer.options),
+            can_retry=is_worth_retrying and turn.is_billed and not turn.is_open,
         )
         if (position, entry) != self._entries.get(turn):
             self._panel.put(position, entry)
@@ -89,9 +89,9 @@ class ChatPainter:
 
     def controls(self, public: bool = False) -> dict[str, Any]:
         turns = self._conversation.turns
-        paid = [turn.snapshot for turn in turns if not turn.snapshot.cached]
-        live = [answer for answer in paid if answer.capture.origin == "live"]
-        quota: Quota | None = next((answer.quota for answer in reversed(live) if answer.quota), None)
+        answers = {id(turn.snapshot.capture): turn.snapshot for turn in turns if not turn.is_replay}
+        paid = [answer for answer in answers.values() if answer.capture.origin == "live"]
+        quota: Quota | None = next((answer.quota for answer in reversed(paid) if answer.quota), None)
         running = [turn for turn in turns if turn.is_open]
         latest = self._entries[self._latest][1] if self._latest else None
         is_sample = self._client.samples or any(turn.snapshot.capture.sample for turn in turns)

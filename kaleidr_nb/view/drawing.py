@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ..client.base import BaseClient
+from ..client.loop import SharedLock
 from ..protocol.answer import Answer, Route
 from ..protocol.camera import Framing
 from ..protocol.cards import LAYERS, Layer, WeatherLayer
@@ -37,7 +37,7 @@ class Powers:
 
 
 class Drawing:
-    def __init__(self, on: AnswerMap, lock: threading.RLock) -> None:
+    def __init__(self, on: AnswerMap, lock: SharedLock) -> None:
         self._map = on
         self._groups: dict[str, tuple[object, Group]] = {}
         self._weather = Weather(on, lock, self._show_toggles)

@@ -10,10 +10,10 @@ from typing import Any
 import anywidget
 import traitlets
 
+from ..arguments import positive
 from ..client.base import BaseClient
 from ..client.call import replay_times
 from ..client.loop import Job
-from ..errors import UsageError
 from ..protocol.answer import Answer
 from ..render.entry import Entry
 from ..render.events import detail_html, event_marks, event_rows, timing_text
@@ -96,8 +96,7 @@ class Inspector(Stage):
 
     def play(self, speed: float = 1) -> None:
         """Play on in the background, from the start if it is at the end."""
-        if not speed > 0:
-            raise UsageError(f"speed is {speed!r}.", "Pass a positive number.")
+        speed = positive("speed", speed)
         with self._lock:
             self._halt()
             self._player = Job(self._play(speed))
@@ -140,7 +139,7 @@ class Inspector(Stage):
                     self._show(position)
 
     def _show(self, position: int) -> None:
-        self._position = position = max(0, min(position, self.length))
+        self._position = position = max(0, min(int(position), self.length))
         last = len(self._timelines) - 1
         turn = last if position == self.length else max(bisect_left(self._starts, position) - 1, 0)
         timeline, count = self._timelines[turn], position - self._starts[turn]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import threading
+import traceback
 from typing import Any
 
 import ipyleaflet
 import ipywidgets
 import traitlets
 
+from ..client.loop import SharedLock
 from ..protocol.camera import MOST_PADDING, Framing, View, view_of
 from .basemap import basemap_layer
 
@@ -27,9 +28,8 @@ class AnswerMap(ipyleaflet.Map):
 
     controls: tuple[ipyleaflet.Control, ...]
 
-    def __init__(self, basemap: Any, height: str, lock: threading.RLock) -> None:
+    def __init__(self, basemap: Any, height: str, lock: SharedLock) -> None:
         self._lock = lock
-        self._is_own_move = True
         self._framings = 0
         self._credits: str | None = None
         self.size = (
@@ -47,7 +47,6 @@ class AnswerMap(ipyleaflet.Map):
         )
         self._own_parts = [self.layout, self.style, self.default_style, self.dragging_style, *self.controls]
         self._credit_control: ipyleaflet.AttributionControl | None = None
-        self._is_own_move = False
         self.show_credits("")
 
     @property
@@ -68,9 +67,7 @@ class AnswerMap(ipyleaflet.Map):
 
     def move(self, lat: float, lng: float, zoom: float, framing: dict[str, Any] | None = None) -> None:
         with self._lock, self.hold_sync():
-            self._is_own_move = True
             self.center, self.zoom, self.framing = [lat, lng], zoom, framing
-            self._is_own_move = False
 
     def report(self, seen: dict[str, Any]) -> None:
         """Take in what the browser shows. Traits alone stop syncing during an `await` cell."""
@@ -82,15 +79,19 @@ class AnswerMap(ipyleaflet.Map):
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         with self._lock:
-            self._is_own_move = True
-            try:
-                super().set_state(sync_data)
-            finally:
-                self._is_own_move = False
+            super().set_state(sync_data)
+
+    def notify_change(self, change: Any) -> None:
+        try:
+            super().notify_change(change)
+        except Exception:
+            if not self._lock.held_here:
+                raise
+            traceback.print_exc()  # a fault in the user's observer must not cost the answer being drawn
 
     @traitlets.observe("center", "zoom")
     def _let_go_when_the_user_sets_the_view(self, _: object) -> None:
-        if not self._is_own_move:
+        if not self._lock.held_here:
             self.framing = None
 
     def show_credits(self, html: str) -> None:

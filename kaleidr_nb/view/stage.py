@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 import ipywidgets
 
+from ..client.loop import SharedLock
 from ..errors import UsageError
 from ..protocol.answer import Answer
 from ..render.static import static_html
@@ -23,7 +23,7 @@ class Stage(ipywidgets.Box):
         height = f"{height}px" if str(height).isdecimal() else height
         if not isinstance(height, str):
             raise UsageError(f"height is {height!r}.", 'Pass whole pixels, or a CSS length such as "70vh".')
-        self._lock = threading.RLock()
+        self._lock = SharedLock()
         self.map = AnswerMap(basemap, height, self._lock)
         """The ipyleaflet map. Layers that you add are left alone."""
         self._drawing = Drawing(self.map, self._lock)

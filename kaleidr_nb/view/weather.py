@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import math
-import threading
 from collections.abc import Callable
 
 from ..client.base import BaseClient
-from ..client.loop import Job
+from ..client.loop import Job, SharedLock
 from ..client.tiles import MAX_TILES_PER_VIEW, TileSource
 from ..errors import KaleidrError
 from ..protocol.camera import TILE_PX, Tile, tiles_under
@@ -22,7 +21,7 @@ _DEEPEST = 18
 
 
 class Weather:
-    def __init__(self, on: AnswerMap, lock: threading.RLock, on_problem: Callable[[], None]) -> None:
+    def __init__(self, on: AnswerMap, lock: SharedLock, on_problem: Callable[[], None]) -> None:
         self._map = on
         self._lock = lock
         self._on_problem = on_problem

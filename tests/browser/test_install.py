@@ -51,7 +51,8 @@ def test_the_demo_runs_once_installed(source, clone, tmp_path):
 
 def test_the_demo_script_ends_with_a_question_streaming_onto_the_map(clone, page, tiles, tmp_path):
     port, log = free_port(), tmp_path / "demo.log"
-    command = [clone / "scripts/demo", f"--port={port}", "--no-browser", "--expose-app-in-browser"]
+    command = [clone / "scripts/demo", f"--port={port}", "--ip=127.0.0.1"]
+    command += ["--no-browser", "--expose-app-in-browser"]
     environment = {**jupyter_environment(tmp_path, tiles), "JUPYTER_TOKEN": TOKEN}
     with (
         log.open("w") as output,
