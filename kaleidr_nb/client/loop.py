@@ -21,6 +21,7 @@ Errands = SimpleQueue[Callable[[], None] | None]
 
 _CLEANUP_S = 5.0
 _LOCK_PATIENCE_S = 0.02
+_RECANCEL_S = 0.5
 _POLL_S = 0.2  # an endless wait cannot be interrupted on Windows
 
 
@@ -128,7 +129,8 @@ class Job(Generic[T]):
             loop().call_soon_threadsafe(loop().call_soon, self._cancel_now)
 
     def _cancel_now(self) -> None:
-        self._task.cancel()
+        if self._task.cancel():  # anyio can swallow one that lands just as a connection is made
+            loop().call_later(_RECANCEL_S, self._cancel_now)
         if inner := _nested.get(self._task):
             inner.cancel()
 

@@ -73,14 +73,29 @@ class Transport:
     def url(self, path: str) -> str:
         return f"{self.root}{path}"
 
-    def session(self) -> httpx.AsyncClient:
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[httpx.AsyncClient]:
         """A session for each call leaves no socket behind, and none to go stale between cells."""
-        return httpx.AsyncClient(
+        streams: list[Any] = []
+
+        async def note_socket(step: str, details: dict[str, Any]) -> None:
+            if step.endswith("connect_tcp.complete"):
+                streams.append(details["return_value"])
+
+        async def trace(request: httpx.Request) -> None:
+            request.extensions["trace"] = note_socket
+
+        session = httpx.AsyncClient(
             verify=_tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
             timeout=self.idle_timeout,
             trust_env=not is_loopback(self.root),  # a proxy would see a plain-http key
             headers={"Accept-Encoding": "identity"},
+            event_hooks={"request": [trace]},
         )
+        try:
+            yield session
+        finally:  # cancelled as it connects or closes, httpcore would leave a socket open
+            await asyncio.shield(asyncio.gather(session.aclose(), *(stream.aclose() for stream in streams)))
 
     def redact(self, text: str) -> str:
         return self.auth.redact(text) if isinstance(self.auth, KeyAuth) else text
