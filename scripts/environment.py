@@ -3,9 +3,15 @@
 import os
 import subprocess
 import sys
-import tomllib
 import venv
 from pathlib import Path
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit(
+        "kaleidr_nb needs Python 3.11 or later. Run this script with one, as in: python3.11 scripts/demo"
+    )
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))

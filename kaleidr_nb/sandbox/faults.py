@@ -8,16 +8,7 @@ from typing import NamedTuple
 
 from ..errors import UsageError
 
-IN_STREAM = {
-    "stall": "an `upstream_stall` error half-way",
-    "error": "an error with no code half-way",
-    "cut": "a clean close half-way",
-    "reset": "a TCP reset half-way",
-    "silence": "nothing more after half-way",
-    "keep_alive": "keep-alives for ever after half-way",
-    "buffer": "a proxy that holds the whole stream back",
-    "gzip": "a proxy that compresses the stream",
-}
+IN_STREAM = ("stall", "error", "cut", "reset", "silence", "keep_alive", "buffer", "gzip")
 _JSON, _HTML = {"Content-Type": "application/json"}, {"Content-Type": "text/html"}
 _STATUS = re.compile(r"([45]\d\d)(?:-(html|empty))?")
 

@@ -27,7 +27,6 @@ class ChatPainter:
         self._entries: dict[Turn, tuple[int, Entry]] = {}
         self._latest: Turn | None = None
         self._history: set[Turn] = set()
-        self._controls: dict[str, Any] = {}
 
     def paint(self, turn: Turn) -> None:
         """One turn has grown. This is the path that runs on every frame."""

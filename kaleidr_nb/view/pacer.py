@@ -11,6 +11,8 @@ Paint = Callable[[], None]
 FRAME_S = 0.06  # text is then on screen within 100 ms; each paint costs the kernel 3 ms
 _REST_PER_WORK = 3  # a costly paint waits longer for the next, which keeps total time in step with size
 _READ_AHEAD_S = 0.002
+_BURST_S = 0.004  # long enough to see whether more is pouring in
+_BURST_EVENTS = 10
 _WAITED_S = 0.001  # a longer gap between two events means that the reader had caught up
 _STEADY_EVENTS = range(4, 40)  # in a frame: fewer need no gathering, and more is a backlog to clear
 
@@ -24,13 +26,13 @@ class Pacer:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
         self._next_at = 0.0
-        self._painting = False
+        self._painting = self._has_waited = False
         self._events = self._events_last_frame = 0
         self._last_event_at = 0.0
 
     def request(self) -> None:
         if self._timer is None:
-            self._timer = self._loop.call_at(self._next_at, self._fire)
+            self._timer = self._loop.call_at(max(self._next_at, self._loop.time() + _BURST_S), self._fire)
 
     def cancel(self) -> None:
         if self._timer:
@@ -66,6 +68,9 @@ class Pacer:
         now = self._loop.time()
         if self._painting:
             self._next_at = now + FRAME_S / 4
+        elif not self._has_waited and self._events > self._events_last_frame + _BURST_EVENTS:
+            # Markers made for the start of a burst of places would be thrown away for dots.
+            self._has_waited, self._next_at = True, now + FRAME_S / 2
         if self._next_at > now + _WAITED_S:
             self.request()
         else:
@@ -74,6 +79,7 @@ class Pacer:
     def _paint(self, then: Callable[[], object] = tuple) -> None:
         self._painting, self._next_at = True, self._loop.time() + FRAME_S
         self._events, self._events_last_frame = 0, self._events
+        self._has_waited = False
         paint = self._prepare()
 
         def timed() -> None:

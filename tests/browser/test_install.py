@@ -16,6 +16,9 @@ DEMO = """import kaleidr_nb
 m = kaleidr_nb.KaleidrMap.demo(pace=None)
 m.save_html("page.html")
 print(len(m.ask("Cafés near the Ateneum").places), "site-packages" in kaleidr_nb.__file__)"""
+NOTE_STREAMING = """() => new MutationObserver(() => {
+  window.streamed ||= !!document.querySelector('.kal-entry[aria-busy="true"] .kal-place');
+}).observe(document.body, { subtree: true, childList: true })"""
 
 
 def run(*command, cwd):
@@ -65,8 +68,12 @@ def test_the_demo_script_ends_with_a_question_streaming_onto_the_map(clone, page
             Notebook(page, clone / "notebooks/quickstart.ipynb")
             page.keyboard.press("Shift+Enter")
             page.keyboard.press("Shift+Enter")
-            page.locator('.kal-entry[aria-busy="true"] .kal-place').first.wait_for()
             answered(page)
             pins_in_view(page, 6)
+            page.evaluate(NOTE_STREAMING)
+            page.locator(".kal-samples summary").click()
+            page.get_by_role("button", name="Every kind of pin").click()
+            answered(page, 2)
+            assert page.evaluate("streamed")
         finally:
             demo.terminate()
