@@ -111,6 +111,7 @@ def test_every_field_broken_in_every_way(event):
             ).encode()
 
 
+@pytest.mark.once
 @settings(max_examples=150)
 @given(st.sampled_from(list(FIELDS.values())), st.sampled_from(BAD))
 def test_the_widgets_survive_them(field, value):

@@ -127,6 +127,7 @@ def test_closing_leaves_no_widget_thread_or_socket(client, tmp_path):
     eventually(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
 
 
+@pytest.mark.once
 def test_500_turns_with_clear_leave_memory_and_widgets_flat(sandbox, m):
     def rounds(count):
         for _ in range(count):

@@ -31,6 +31,7 @@ LAST_WORDS = {
 }
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_each_notebook_runs(path):
     expression, expected = LAST_WORDS[path.stem]

@@ -73,8 +73,11 @@ def test_run_all_ends_with_every_pin_in_view_and_every_cell_run(lab, page, sandb
     for n in range(5):
         expect(notebook.output(4 + n)).to_have_text(f"cell {n}")
     pins_in_view(page, 6)
-    centre = page.evaluate("[maps[0].getCenter().lat, maps[0].getCenter().lng, maps[0].getZoom()]")
-    eventually(lambda: notebook.evaluate("[*m.map.center, m.map.zoom]") == pytest.approx(centre, abs=1e-4))
+    view = "[maps[0].getCenter().lat, maps[0].getCenter().lng, maps[0].getZoom()]"
+    in_kernel = "[*m.map.center, m.map.zoom]"
+    eventually(lambda: notebook.evaluate(in_kernel) == pytest.approx(page.evaluate(view), abs=1e-4))
+    page.wait_for_timeout(500)  # a stale report would arrive late
+    eventually(lambda: notebook.evaluate(in_kernel) == pytest.approx(page.evaluate(view), abs=1e-4))
 
     notebook.run(3)
     answered(page, 4)

@@ -78,6 +78,8 @@ class MapSide {
       if (!this.visible || this.panel.get("controls").frozen) return;
       const serial = this.model.get("framing")?.serial ?? null;
       const [{ lat, lng }, { x, y }] = [this.map.getCenter(), this.map.getSize()];
+      // ipywidgets may still hold an older view back for a busy kernel. This replaces it.
+      this.model.save({ center: this.model.get("center"), zoom: this.model.get("zoom") }, { patch: true });
       const moved = serial === this.released;
       this.panel.send({ act: "view", center: [lat, lng], zoom: this.map.getZoom(), width: x, height: y, serial, moved });
     }, 30);
