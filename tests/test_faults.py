@@ -1,5 +1,6 @@
 import json
 import pickle
+import socket
 import ssl
 from http.server import BaseHTTPRequestHandler
 
@@ -7,7 +8,7 @@ import psutil
 import pytest
 import trustme
 
-from kaleidr_nb import Client, KaleidrError, KaleidrMap, Sandbox, errors
+from kaleidr_nb import Client, KaleidrError, KaleidrMap, errors
 from kaleidr_nb.client.refusals import refusal
 
 from . import screen
@@ -90,10 +91,11 @@ def test_an_iterator_raises_after_the_events_that_came(sandbox, client):
 
 
 def test_a_refused_connection():
-    with Sandbox() as gone:
-        m = KaleidrMap(gone.client())
-    with pytest.raises(errors.ConnectionFailedError, match=r"Could not connect.*Nothing was billed"):
-        m.ask(CAFES)
+    with socket.socket() as deaf:  # bound, so that no server can take the port, but not listening
+        deaf.bind(("127.0.0.1", 0))
+        m = KaleidrMap(Client("key", f"http://127.0.0.1:{deaf.getsockname()[1]}"))
+        with pytest.raises(errors.ConnectionFailedError, match=r"Could not connect.*Nothing was billed"):
+            m.ask(CAFES)
     assert "Could not connect" in screen.words(m)
     m.close()
 

@@ -3,9 +3,9 @@
 import ast
 import json
 import os
+import random
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -95,10 +95,10 @@ def fresh_page(browser, **options):
         context.close()
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def port_option():
+    """Where a server starts looking for a port: below those that the system hands out for port 0, since
+    Jupyter lets go of a port between finding and using it."""
+    return f"--port={random.randrange(10_000, 30_000)}"
 
 
 def jupyter_environment(folder, basemap):
@@ -120,22 +120,21 @@ class Host:
     """JupyterLab and Notebook 7 (one server has both), or Voilà, on a folder of its own."""
 
     def __init__(self, folder, basemap, app="lab", options=()):
-        self.folder, self.url = folder / "notebooks", f"http://127.0.0.1:{free_port()}"
+        self.folder = folder / "notebooks"
         self.folder.mkdir(parents=True)
-        port = f"--port={self.url.rpartition(':')[2]}"
         lab = ["jupyterlab", "--allow-root", f"--IdentityProvider.token={TOKEN}", "--ip=127.0.0.1"]
         lab += ["--expose-app-in-browser", "--JupyterNotebookApp.expose_app_in_browser=True"]
         lab += ["--LabApp.extension_manager=readonly"]
         command = lab if app == "lab" else ["voila", "--Voila.ip=127.0.0.1"]
         with (folder / "server.log").open("w") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", *command, port, "--no-browser", *options],
+                [sys.executable, "-m", *command, port_option(), "--no-browser", *options],
                 cwd=self.folder,
                 env=jupyter_environment(folder, basemap),
                 stdout=log,
                 stderr=log,
             )
-        wait_for_server(self.url, self._process, folder / "server.log")
+        self.url = wait_for_server(self._process, folder / "server.log")
 
     def write(self, cells):
         name = f"{uuid.uuid4().hex[:8]}.ipynb"
@@ -162,11 +161,15 @@ class Host:
         self._process.wait(30)
 
 
-def wait_for_server(url, process, log, seconds=120):
+def wait_for_server(process, log, seconds=120):
+    """The address that the server announces, once it answers there."""
     deadline = time.monotonic() + seconds
     while process.poll() is None and time.monotonic() < deadline:
-        with suppress(httpx.TransportError):
-            return httpx.get(url + "/api", trust_env=False)
+        if announced := re.search(r"running at:\n.*?http://[\w.]+:(\d+)/", log.read_text()):
+            url = f"http://127.0.0.1:{announced[1]}"
+            with suppress(httpx.TransportError):
+                httpx.get(url + "/api", trust_env=False)
+                return url
         time.sleep(0.1)
     process.terminate()
     raise RuntimeError(log.read_text())

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from ..streams import ROOT, eventually
-from .hosts import TOKEN, Notebook, free_port, jupyter_environment, wait_for_server
+from ..streams import ROOT
+from .hosts import TOKEN, Notebook, jupyter_environment, port_option, wait_for_server
 from .seen import answered, pins_in_view
 
 pytestmark = [pytest.mark.once, pytest.mark.timeout(600)]
@@ -53,8 +53,8 @@ def test_the_demo_runs_once_installed(source, clone, tmp_path):
 
 
 def test_the_demo_script_ends_with_a_question_streaming_onto_the_map(clone, page, tiles, tmp_path):
-    port, log = free_port(), tmp_path / "demo.log"
-    command = [clone / "scripts/demo", f"--port={port}", "--ip=127.0.0.1"]
+    log = tmp_path / "demo.log"
+    command = [clone / "scripts/demo", port_option(), "--ip=127.0.0.1"]
     command += ["--no-browser", "--expose-app-in-browser"]
     environment = {**jupyter_environment(tmp_path, tiles), "JUPYTER_TOKEN": TOKEN}
     with (
@@ -62,8 +62,8 @@ def test_the_demo_script_ends_with_a_question_streaming_onto_the_map(clone, page
         subprocess.Popen(command, env=environment, stdout=output, stderr=output) as demo,
     ):
         try:
-            wait_for_server(f"http://127.0.0.1:{port}", demo, log, seconds=500)
-            (opener,) = eventually(lambda: list(tmp_path.glob("JUPYTER_RUNTIME_DIR/jpserver-file-to-run-*")))
+            wait_for_server(demo, log, seconds=500)
+            (opener,) = tmp_path.glob("JUPYTER_RUNTIME_DIR/jpserver-file-to-run-*")
             page.goto(opener.as_uri())  # the file that Jupyter hands to the user's browser
             Notebook(page, clone / "notebooks/quickstart.ipynb")
             page.keyboard.press("Shift+Enter")

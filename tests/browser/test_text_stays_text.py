@@ -47,9 +47,7 @@ def hostile(sandbox, client):
         for frame in frames(client.ask(q))
         if frame[0] not in ("", "end", "route_clear")
     ]
-    prose = (
-        f"{MARKUP} [a]({ADDRESS}) <{ADDRESS}> ![b](/planted) ![c](http://127.0.0.1:9/planted) [[{MARKUP}]]"
-    )
+    prose = f"{MARKUP} [a]({ADDRESS}) <{ADDRESS}> ![b](/planted) ![c]({sandbox.url}/planted) [[{MARKUP}]]"
     crowd = [poisoned(spot) for spot in grid(101)]
     sandbox.scripts["all" + MARKUP] = [
         *events,
