@@ -42,7 +42,7 @@ def test_a_planted_key_turns_up_nowhere(sent, caplog, tmp_path):
     caplog.set_level(logging.DEBUG)
     with Sandbox() as sandbox:
         key = sandbox.api_key
-        sandbox.scripts["echo"] = [*OPENING, text(f"Your key is {key}."), ("error", {"message": key})]
+        sandbox.scripts["echo"] = [*OPENING, *map(text, f"Your key is {key}."), ("error", {"message": key})]
         m = KaleidrMap(sandbox.client(cache=tmp_path / "cache"))
         m.ask(WEATHER)
         eventually(lambda: screen.layers(m, ipyleaflet.ImageOverlay))

@@ -247,6 +247,8 @@ def test_check_applies_this_dialects_order(stream, code):
         ({"lead_name": "田中太郎"}, "やあ田中太郎さん", "やあ[redacted]さん"),
         ({"lead_name": "Test Lead"}, "_TEST LEAD_", "_[redacted]_"),
         ({"lead_phone": "+00 555 0100"}, "On +005550100, or 00-555-0100.", "On [redacted], or [redacted]."),
+        ({"lead_name": "Sol de Prueba"}, "Hola Sol, un día de sol", "Hola [redacted], un día de sol"),
+        ({"lead_name": "sol prueba"}, "Sra. Prueba, una prueba", "Sra. [redacted], una prueba"),
         ({"lead_name": "done"}, "Done, abandoned", "[redacted], abandoned"),
     ],
 )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ipaddress
 import json
+import re
 from collections.abc import Generator
 
 import httpx
 
 from ..errors import ConfigurationError
+from .redaction import REDACTED, ProseFilter, Secret
 
-REDACTED = "[redacted]"
 _SHORTEST_REAL_KEY = 8  # blanking a shorter stand-in, such as "test", would garble ordinary text
 
 
@@ -40,6 +41,11 @@ class KeyAuth(httpx.Auth):
         for spelling in self._spellings:
             text = text.replace(spelling, REDACTED)
         return text
+
+    def prose_filter(self) -> ProseFilter:
+        """For a key that is echoed a token at a time. The word edge spares ordinary text the wait."""
+        secret = Secret(list(map(re.escape, self._key)), before="(?<![A-Za-z0-9])")
+        return ProseFilter([secret] if self._spellings else [])
 
 
 def is_loopback(url: httpx.URL) -> bool:

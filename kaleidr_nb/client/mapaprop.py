@@ -20,7 +20,7 @@ from ..protocol.sse import Frame
 from ..protocol.wire import Event
 from .base import BaseClient
 from .call import Call, Stream, new_capture
-from .leads import LeadFilter
+from .leads import LEAD_FIELDS, LeadFilter, lead_details
 from .listings import lookup_in
 from .messages import checked_question
 from .refusals import refusal
@@ -28,7 +28,6 @@ from .transport import Deliver, Transport, encode_body
 
 PREFIX = "/api/action/mapaprop-chat-ai-v1"
 STREAM_PATH, PLAIN_PATH = "/chat/stream", "/chat"
-LEAD_FIELDS = ("lead_name", "lead_email", "lead_phone")
 FIELDS = (
     *("question_id", "session_id", "mode", "property_ids", "use_vector_search", "search_criteria"),
     *("property_active", "search_context", "customer_search", "source_url", *LEAD_FIELDS),
@@ -93,7 +92,7 @@ class MapapropClient(BaseClient):
             fields["property_ids"] = _wire_ids(fields["property_ids"])
         body = {"message": checked_question(message), **{to_camel(key): fields[key] for key in fields}}
         transport = self.transport()
-        self._leads |= {str(fields[key]).strip() for key in LEAD_FIELDS if key in fields} - {""}
+        self._leads |= lead_details(fields)
         leads = LeadFilter(self._leads)
         capture = new_capture("mapaprop", transport.redact(message), transport.url(STREAM_PATH))
         capture.context["question_id"] = fields.get("question_id")

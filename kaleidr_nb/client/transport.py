@@ -21,6 +21,7 @@ from ..protocol.decode import whole_characters
 from ..protocol.reader import DIALECTS
 from ..protocol.sse import MAX_FRAME_BYTES, Frame, Splitter
 from .credentials import KeyAuth, is_loopback
+from .redaction import ProseFilter
 from .refusals import refusal
 
 Deliver = Callable[[list[Frame]], Awaitable[None]]
@@ -103,13 +104,19 @@ class Transport:
     async def stream(self, path: str, content: bytes, capture: Capture, deliver: Deliver) -> None:
         began = time.monotonic()
         splitter, redact, is_terminal = Splitter(), self.redact, DIALECTS[capture.dialect].is_terminal
-        async with self._post(path, content, "text/event-stream", capture) as (response, deadline):
-            async for chunk in response.aiter_bytes():
-                frames = splitter.feed(chunk, time.monotonic() - began)
-                await deliver([(redact(name), redact(data), at) for name, data, at in frames])
-                if any(map(is_terminal, frames)) and not deadline.expired():
-                    soon = asyncio.get_running_loop().time() + _QUOTA_WAIT_S
-                    deadline.reschedule(min(soon, deadline.when() or soon))
+        prose = self.auth.prose_filter() if isinstance(self.auth, KeyAuth) else ProseFilter([])
+        try:
+            async with self._post(path, content, "text/event-stream", capture) as (response, deadline):
+                async for chunk in response.aiter_bytes():
+                    frames = splitter.feed(chunk, time.monotonic() - began)
+                    await deliver(
+                        prose.frames([(redact(name), redact(data), at) for name, data, at in frames])
+                    )
+                    if any(map(is_terminal, frames)) and not deadline.expired():
+                        soon = asyncio.get_running_loop().time() + _QUOTA_WAIT_S
+                        deadline.reschedule(min(soon, deadline.when() or soon))
+        finally:
+            await deliver(prose.flush())
 
     async def fetch_json(self, path: str, content: bytes, capture: Capture) -> str:
         async with self._post(path, content, "application/json", capture) as (response, _):
