@@ -32,6 +32,9 @@ def words(count, seed=1):
     return [f"{pick(WORDS)} " for _ in range(count)]
 
 
+FORMS = ("prose", "paragraph", "list", "nested list", "quote", "table", "fence", "CJK", "unclosed emphasis")
+
+
 def tokens(count, form="prose"):
     """`count` tokens in one of the shapes that answers come in."""
     plain = words(count)
@@ -41,12 +44,20 @@ def tokens(count, form="prose"):
         "list": {8: "\n- "},
         "table": {2: "| ", 8: "|\n| "},
         "fence": {8: "\n"},
+        "quote": {15: "**bold** ", 20: "\n> "},
+        "nested list": {8: "\n   - ", 40: "\n     - "},
+        "unclosed emphasis": {},
     }.get(form)
     if every is None:
         return ["東京都庁の展望室"[n % 7 :][:2] for n in range(count)]
-    opening = {"list": "- ", "table": "| a | b | c | d |\n| - | - | - | - |\n| ", "fence": "```\n"}.get(
-        form, ""
-    )
+    opening = {
+        "list": "- ",
+        "table": "| a | b | c | d |\n| - | - | - | - |\n| ",
+        "fence": "```\n",
+        "quote": "> ",
+        "nested list": "1. ",
+        "unclosed emphasis": "*",
+    }.get(form, "")
     marks = [
         next((every[step] for step in reversed(every) if n % step == 0), None) for n in range(1, count + 1)
     ]

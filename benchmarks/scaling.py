@@ -110,7 +110,7 @@ def features(sandbox, m, folder):
         10,
         lambda size: lambda: ([m.ask(CAFES) for _ in range(size)], m.clear()),
     )
-    for form in ("prose", "paragraph", "list", "table", "fence", "CJK"):
+    for form in inputs.FORMS:
         yield f"Every paint of a stream: tokens of {form}", 1000, painting(form)
     yield "Weather: pans", 2, panning
     yield "`load`: events", 5000, on_file(lambda path: load(path).answer)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.inputs import tokens
+from benchmarks.inputs import FORMS, tokens
 from kaleidr_nb.render.prose import Prose
 
 POINTS = {"Kiasma": [24.9, 60.1], "A & B's": [1, 2]}
@@ -64,13 +64,13 @@ def test_a_prefix_renders_the_same_whatever_came_before(lengths):
 )
 def test_any_text_streams_to_what_it_would_be_at_once(text):
     prose = Prose()
-    with patch("kaleidr_nb.render.prose._LONG_BLOCK", 5):
+    with patch("kaleidr_nb.render.seams.LONG_BLOCK", 5):
         for length in range(len(text)):
             render(text[:length], False, prose)
     assert render(text, False, prose) == render(text, False)
 
 
-@pytest.mark.parametrize("form", ["paragraph", "list", "table", "fence", "CJK"])
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "unclosed emphasis"])
 def test_a_long_block_settles_in_parts_that_add_up_to_the_whole(form):
     text, prose = "".join(tokens(400, form)), Prose()
     for length in range(0, len(text), 23):
@@ -78,6 +78,29 @@ def test_a_long_block_settles_in_parts_that_add_up_to_the_whole(form):
     text += "\n```" * (form == "fence") + "\n\nAfter.\n"
     blocks = prose.blocks(text, POINTS, False)
     assert len(blocks) > 3 and "".join(blocks) == render(text)
+
+
+def test_an_emphasis_that_never_closes_does_not_keep_its_paragraph_unsettled():
+    text, prose = "".join(tokens(400, "unclosed emphasis")), Prose()
+    for length in range(0, len(text), 23):
+        render(text[:length], False, prose)
+    blocks = prose.blocks(text, POINTS, False)
+    assert len(blocks[-1]) < 200 and "".join(blocks) == render(text)
+
+
+LINE_STARTS = ["", "", "- ", "  - ", "1. ", "   ", "  ", "> ", "> - ", ">   ", "- > ", "- - ", "\t"]
+LINES = ["", "", "word", "**bold:**", "_a_ [[Kiasma]]  ", "```", "| a | b |", "| - | - |", "# h", "a\u2060b"]
+
+
+@given(st.lists(st.tuples(st.sampled_from(LINE_STARTS), st.sampled_from(LINES)).map("".join), max_size=12))
+def test_seams_in_nested_blocks_change_nothing(lines):
+    prose = Prose()
+    for count in range(len(lines) + 1):
+        text = "".join(line + "\n" for line in lines[:count])
+        with patch("kaleidr_nb.render.seams.LONG_BLOCK", 0):
+            cut = render(text, False, prose)
+        with patch("kaleidr_nb.render.seams.LONG_BLOCK", 10**6):
+            assert cut == render(text, False)
 
 
 @pytest.mark.parametrize("typed", ["2*3 and 4*5", "$5 to $10, rated $$", "a_b_c", "x[0] < 3"])

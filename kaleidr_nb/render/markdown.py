@@ -41,16 +41,10 @@ def _heal_last_line(state: StateCore) -> None:
 
 def _space_items_alone(state: StateCore) -> None:
     """In CommonMark one blank line respaces a whole list, which would make it jump as it streams."""
-    items: list[tuple[int, list[Token]]] = []
-    for token in state.tokens:
-        if token.type == "list_item_open":
-            items.append((token.level + 1, []))
-        elif token.type == "list_item_close":
-            tags = items.pop()[1]
-            for tag in tags:
-                tag.hidden = len(tags) == 2
-        elif items and token.tag == "p" and token.level == items[-1][0]:
-            items[-1][1].append(token)
+    tokens = state.tokens
+    for index, token in enumerate(tokens):
+        if token.type == "paragraph_open":
+            token.hidden = tokens[index + 2].hidden = tokens[index - 1].type == "list_item_open"
 
 
 def _marker(state: StateInline, silent: bool) -> bool:

@@ -7,6 +7,8 @@ not messages, they survive a page reload and an export, mid-stream too.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, compress, count
+from operator import ne
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,25 @@ def static(*names: str) -> str:
     return "\n".join((Path(__file__).parent / "static" / name).read_text("utf-8") for name in names)
 
 
+def _common_length(old: Sequence[str], new: Sequence[str]) -> int:
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
+
+
+class _GrowingEntry:
+    def __init__(self) -> None:
+        self.renderer = EntryRenderer()
+        self._blocks: list[str] = []
+        self._slices: list[list[str]] = []
+
+    def slices(self, entry: Entry) -> Iterable[str]:
+        old, self._blocks = self._blocks, self.renderer.blocks(entry)
+        same = _common_length(old, self._blocks)
+        self._slices[same:] = (
+            [block[at : at + _SLICE] for at in range(0, len(block), _SLICE)] for block in self._blocks[same:]
+        )
+        return chain.from_iterable(self._slices)
+
+
 class Panel(anywidget.AnyWidget):
     _esm = static("map.js", "transcript.js")
     _css = static("map.css", "transcript.css")
@@ -32,42 +53,37 @@ class Panel(anywidget.AnyWidget):
     def __init__(self, **traits: Any) -> None:
         self._state: dict[str, Any] = {"entries": 0, "touched": [0, []], "controls": {}}
         self._rows: list[list[str]] = []
-        self._streaming: dict[int, EntryRenderer] = {}
+        self._streaming: dict[int, _GrowingEntry] = {}
         self._changed: dict[str, Any] = {}
         self._touched: set[int] = set()
         super().__init__(**traits)
 
     def put(self, position: int, entry: Entry) -> None:
         """Set the entry at a position, or add one just past the end."""
-        renderer = self._streaming.pop(position, None) or EntryRenderer()
-        blocks = renderer.blocks(entry)
+        growing = self._streaming.pop(position, None) or _GrowingEntry()
         is_live = entry.answer.status == "streaming"
         opening = f'<article class="kal-entry" data-turn="{entry.id}" aria-busy="{str(is_live).lower()}">'
         if is_live:
-            self._streaming[position] = renderer
-            row = [
-                opening,
-                *(block[at : at + _SLICE] for block in blocks for at in range(0, len(block), _SLICE)),
-            ]
+            self._streaming[position] = growing
+            self.put_html(position, [opening, *growing.slices(entry)])
         else:
-            row = [opening + "".join(blocks)]
-        self.put_html(position, row)
+            self.put_html(position, [opening + "".join(growing.renderer.blocks(entry))])
 
     def put_html(self, position: int, row: Sequence[str]) -> None:
         if position == len(self._rows):
             self._rows.append([])
         old, self._rows[position] = self._rows[position], list(row)
-        for index in range(max(len(old), len(row))):
+        for index in range(_common_length(old, row), max(len(old), len(row))):
             if old[index : index + 1] != row[index : index + 1]:
                 self._changed[f"html_{position}_{index}"] = row[index] if index < len(row) else None
                 self._touched.add(position)
 
-    def keep(self, count: int) -> None:
+    def keep(self, entries: int) -> None:
         """Drop the entries from this position on."""
-        for position in range(count, len(self._rows)):
+        for position in range(entries, len(self._rows)):
             self.put_html(position, [])
             self._streaming.pop(position, None)
-        del self._rows[count:]
+        del self._rows[entries:]
 
     def flush(self, controls: dict[str, Any] | None = None) -> None:
         """Send everything since the last flush as one message."""
