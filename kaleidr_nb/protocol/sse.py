@@ -6,6 +6,7 @@ from ..errors import StreamTooLargeError
 
 MAX_FRAME_BYTES = 32 * 2**20  # a route of 50,000 points is about 1 MiB
 MAX_STREAM_BYTES = 128 * 2**20
+LARGE_FRAME = 100_000  # characters; from here one frame takes milliseconds to read
 MAX_FRAMES = 500_000  # ten minutes at 200 tokens a second is 120,000
 
 Frame = tuple[str, str, float | None]

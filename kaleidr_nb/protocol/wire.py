@@ -6,6 +6,7 @@ They are strict. `decode` mends or drops what does not fit, so that it can repor
 from __future__ import annotations
 
 from contextlib import suppress
+from operator import itemgetter
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
@@ -53,18 +54,25 @@ def _as_pairs(points: Any) -> Any:
     return list(map(_pair, points)) if isinstance(points, list) else points
 
 
+def _with_latitudes_checked(pairs: list[list[float]]) -> list[list[float]]:
+    if max(map(abs, map(itemgetter(1), pairs)), default=0) > 90:
+        raise ValueError("a latitude is out of range")
+    return pairs
+
+
 def _line_schema(_: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
     """Plain pairs go straight from JSON. Other forms fail there, and are evened out on the second try."""
-    pair = handler.generate_schema(tuple[Lng, Lat])
-    either = core_schema.json_or_python_schema(
-        core_schema.list_schema(pair, max_length=MAX_POINTS, fail_fast=True),
-        core_schema.no_info_before_validator_function(
-            _as_pairs, core_schema.list_schema(pair, max_length=MAX_POINTS)
+    plain = core_schema.list_schema(handler.generate_schema(Lng), min_length=2, max_length=2)
+    checked = core_schema.list_schema(handler.generate_schema(tuple[Lng, Lat]), max_length=MAX_POINTS)
+    return core_schema.json_or_python_schema(
+        core_schema.no_info_after_validator_function(
+            _with_latitudes_checked, core_schema.list_schema(plain, max_length=MAX_POINTS, fail_fast=True)
         ),
-    )
-    as_lists = core_schema.plain_serializer_function_ser_schema(list)
-    return core_schema.no_info_after_validator_function(
-        lambda pairs: list(map(list, pairs)), either, serialization=as_lists
+        core_schema.no_info_after_validator_function(
+            lambda pairs: list(map(list, pairs)),
+            core_schema.no_info_before_validator_function(_as_pairs, checked),
+        ),
+        serialization=core_schema.plain_serializer_function_ser_schema(list),
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..bulk import in_bulk
 from ..protocol.markers import marked_names
 from ..protocol.reader import DIALECTS
 from ..units import counted
@@ -79,6 +80,7 @@ def check(recording: Recorded) -> Report:
     return report_on([Timeline(capture) for capture in as_recording(recording).captures])
 
 
+@in_bulk()
 def report_on(timelines: Sequence[Timeline]) -> Report:
     findings = []
     for turn, timeline in enumerate(timelines):

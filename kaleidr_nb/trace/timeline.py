@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
+from ..bulk import in_bulk
 from ..protocol.answer import Answer, Place
 from ..protocol.capture import CLOSED, Capture
 from ..protocol.decode import Problem
@@ -18,6 +19,7 @@ _MOST_PROBLEMS = 10  # for one event; a garbled line could report every point
 
 
 class Timeline:
+    @in_bulk()
     def __init__(self, capture: Capture) -> None:
         self.capture = capture
         self.events: list[Event] = []

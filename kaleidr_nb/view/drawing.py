@@ -8,6 +8,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ..bulk import in_bulk
 from ..client.base import BaseClient
 from ..client.loop import SharedLock
 from ..protocol.answer import Answer, Route
@@ -128,7 +129,7 @@ class Drawing:
         drawn_from, group = self._groups.get(name) or (None, Group(self._map, name))
         self._groups[name] = ((inputs, self._meridian), group)
         if drawn_from != (inputs, self._meridian):
-            group.draw(marks(), self._meridian)
+            group.draw(in_bulk()(marks)(), self._meridian)
 
     def _show_toggles(self) -> None:
         toggles: list[dict[str, Any]] = []

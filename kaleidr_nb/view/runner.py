@@ -10,11 +10,10 @@ from queue import SimpleQueue
 from ..client.conversation import Conversation, Turn
 from ..client.loop import Job, SharedLock, on_loop_thread
 from ..errors import UsageError
+from ..protocol.sse import LARGE_FRAME
 from ..protocol.wire import Event
 from .callbacks import Callback, call_back
 from .pacer import Pacer, Paint
-
-_LARGE_FRAME = 100_000  # characters
 
 
 class Runner:
@@ -65,7 +64,7 @@ class Runner:
                 pacer.request()
                 return call_back(self.callbacks, event, turn)
             assert turn.call is not None
-            is_large = len(turn.call.reader.capture.frames[-1][1]) > _LARGE_FRAME
+            is_large = len(turn.call.reader.capture.frames[-1][1]) > LARGE_FRAME
             return pacer.at_once() if is_large and not turn.call.reader.fold.ended else pacer.gather()
 
         pacer = Pacer(prepare, dispatch)
