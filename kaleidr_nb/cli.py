@@ -15,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from .errors import KaleidrError, UsageError
+from .errors import ConfigurationError, KaleidrError, UsageError
 
 if TYPE_CHECKING:
     from .client.call import Stream
@@ -87,7 +87,11 @@ def _ask(options: argparse.Namespace) -> int:
             raise UsageError(f"{path} cannot be written.", "Choose a file in a folder that exists.")
     with ExitStack() as stack:
         client = stack.enter_context(Sandbox(pace=45)).client() if options.demo else Client()
-        stream = client.stream(options.question)
+        try:
+            stream = client.stream(options.question)
+        except ConfigurationError as error:
+            advice = "Set KALEIDR_API_KEY and KALEIDR_BASE_URL, or try sample data with --demo."
+            raise ConfigurationError(error.message, advice) from None
         try:
             with stream:
                 _print_stream(stream)

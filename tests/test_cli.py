@@ -82,3 +82,8 @@ def test_the_sandbox_command_serves_until_interrupted():
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
+
+
+def test_with_no_key_it_points_to_the_demo(capsys):
+    assert main(["ask", "q"]) == 2
+    assert "--demo" in capsys.readouterr().err

@@ -186,3 +186,8 @@ def test_the_public_names():
         *("KaleidrMap", "Client", "MapapropClient", "Sandbox", "Inspector", "load", "check", "compare"),
         *("Answer", "Batch", "Place", "Recording", "Route", "KaleidrError", "errors"),
     }
+
+
+def test_the_sandbox_gives_no_route_for_the_opposite_direction(client):
+    assert client.ask("How to walk from Kiasma to the cathedral?").routes
+    assert not client.ask("Walk from the Cathedral to Kiasma").routes

@@ -82,3 +82,14 @@ def test_a_page_holds_this_widget_only_and_nothing_of_the_plan(sandbox, m, tmp_p
     assert len(sizes) == 1 and "/mine/{z}" in page and "Roasberg" in page.partition("</main>")[0]
     assert not re.search("hunter2|notebook-token|1,000,000|credits|quota_exceeded|tile.openstreetmap", page)
     password.close()
+
+
+def test_a_conversation_is_one_table_in_which_a_prompt_is_not_lost(m):
+    m.ask("Bars near Hotel Torni")
+    asking = m.ask("What is near the church?")
+    table = (m.answers[:1] + m.answers[1:]).to_dataframe("answers").fillna({"prompt": ""})
+    assert list(zip(table["places"], table["prompt"], strict=True)) == [
+        (6, ""),
+        (0, "Which church do you mean?"),
+    ]
+    assert "Which church" in repr(asking)

@@ -273,6 +273,12 @@ def test_a_failed_turn_keeps_the_conversation_and_an_offer_keeps_the_turns_field
     assert [(r.body["questionId"], r.body["sessionId"]) for r in list(sandbox.requests)[1:]] == [(7, "s")] * 2
 
 
+def test_a_searchs_button_goes_on_searching(m):
+    m.ask("flats", use_vector_search=True)
+    screen.click(m, "choose", "0", screen.last_turn(m))
+    eventually(lambda: [place.id for place in m.answers[-1].places] == ["106"])
+
+
 def test_row_numbers_are_never_taken_for_ids(sandbox):
     table = pandas.DataFrame({"code": [5, 6, 7], "lat": 1, "lng": 2})
     with pytest.raises(errors.ConfigurationError, match="no id column"):

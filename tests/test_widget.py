@@ -1,6 +1,8 @@
 import asyncio
 import json
 import re
+import subprocess
+import sys
 
 import ipyleaflet
 import pytest
@@ -278,3 +280,21 @@ def test_showing_or_replaying_an_answer_adds_nothing_to_the_cost(m):
     m.show(answer)
     m.replay(answer, None)
     assert screen.controls(m)["cost"] == cost
+
+
+def test_undoing_clear_brings_the_history_back_until_the_next_question(m, sandbox):
+    m.ask(CAFES)
+    screen.click(m, "clear")
+    screen.click(m, "undo")
+    m.ask(WALK)
+    assert sandbox.requests[-1].body["messages"][0]["content"] == CAFES
+    screen.click(m, "clear")
+    m.ask(TRAMS)
+    screen.click(m, "undo")
+    assert [answer.question for answer in m.answers] == [TRAMS]
+
+
+def test_a_script_that_never_closes_its_widget_exits_quietly():
+    script = "from kaleidr_nb import KaleidrMap\nm = KaleidrMap.demo()"
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")

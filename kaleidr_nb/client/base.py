@@ -66,7 +66,10 @@ class BaseClient:
         if self._auth is None:
             raise ConfigurationError(f"There is no {self.service} key.", self._key_advice, code="no_key")
         if self._root is None:
-            advice = f"Set {self._url_variable} or pass base_url=. There is no default host."
+            advice = (
+                f"Set {self._url_variable} or use {type(self).__name__}(base_url=...). There is no default "
+                "host."
+            )
             raise ConfigurationError(f"There is no {self.service} address.", advice, code="no_base_url")
         return Transport(self._root, self._auth, self.idle_timeout, self.total_timeout)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import copy
 import itertools
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
@@ -87,9 +88,16 @@ class Turn:
 class Conversation:
     def __init__(self) -> None:
         self.turns: list[Turn] = []
+        self.described: dict[tuple[str, float], Turn] = {}
+        """The summary of each place, by name and latitude, so that none is billed twice."""
         self._head: Turn | None = None
         self._cells: dict[str, tuple[object, int]] = {}  # each one's latest run, and its rank
         self._one_at_a_time = asyncio.Lock()
+        self._before_clear: Conversation | None = None
+
+    def add(self, *turns: Turn) -> None:
+        self.turns += turns
+        self._before_clear = None
 
     def question(
         self, client: BaseClient, text: str, fields: dict[str, Any], history: bool, cell: CellRun | None
@@ -121,8 +129,17 @@ class Conversation:
     def in_history(self) -> set[Turn]:
         return set(self._head.lineage()) if self._head else set()
 
-    def clear(self) -> None:
-        self.turns, self._head, self._cells = [], None, {}
+    def clear(self, undoable: bool = False) -> None:
+        self._before_clear = (copy.copy(self) if self.turns else self._before_clear) if undoable else None
+        self.turns, self.described, self._head, self._cells = [], {}, None, {}
+
+    @property
+    def can_undo_clear(self) -> bool:
+        return self._before_clear is not None
+
+    def undo_clear(self) -> None:
+        if self._before_clear:
+            vars(self).update(vars(self._before_clear))
 
     def _rewind_if_run_again(self, cell: CellRun, turn: Turn) -> None:
         run, turn.rank = self._cells.get(cell.cell, (cell.run, turn.rank))

@@ -42,9 +42,7 @@ class Client(BaseClient):
     _key_header = ("X-Api-Key", "")
     _key_variable = "KALEIDR_API_KEY"
     _url_variable = "KALEIDR_BASE_URL"
-    _key_advice = (
-        "Set KALEIDR_API_KEY or pass api_key=. To try sample data with no key, use KaleidrMap.demo()."
-    )
+    _key_advice = "Set KALEIDR_API_KEY or use Client(api_key=...). To try sample data, use KaleidrMap.demo()."
 
     def __init__(
         self,

@@ -31,6 +31,9 @@ class Batch(list[Answer], Exports):
     def __getitem__(self, index: SupportsIndex | slice) -> Answer | Batch:
         return Batch(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)
 
+    def __add__(self, other: list[Answer]) -> Batch:  # type: ignore[override]
+        return Batch(super().__add__(other))
+
     @property
     def recording(self) -> Recording:
         from ..trace.recording import Recording

@@ -85,7 +85,7 @@ def _shapes(answer: Answer) -> Rows:
 def _answers(answer: Answer) -> Rows:
     error = (answer.error.message, answer.error.code) if answer.error else (None, None)
     counts = (len(answer.places), len(answer.routes), answer.total_tokens)
-    yield (answer.status, answer.text, *counts, answer.cached, *error), None
+    yield (answer.status, answer.text, answer.prompt, *counts, answer.cached, *error), None
 
 
 def _typed(dtype: str, names: str) -> dict[str, str]:
@@ -132,7 +132,7 @@ TABLES = {
     "vehicles": Source({"id": "string", **_POSITION, "operator": "string", **_DETAILS, **_CREDIT}, _vehicles),
     "answers": Source(
         {
-            **_typed("string", "status text"),
+            **_typed("string", "status text prompt"),
             **_typed("int64", "places routes"),
             "total_tokens": "Int64",
             "cached": "bool",

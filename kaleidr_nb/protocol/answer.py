@@ -143,7 +143,8 @@ class Answer(Exports):
         facts = [self.status, *(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n)]
         if self.cached_at:
             facts.append(f"cached {self.cached_at:%Y-%m-%d}")
-        opening = self.text if len(self.text) <= 50 else self.text[:49] + "…"
+        said = self.text or self.prompt or ""
+        opening = said if len(said) <= 50 else said[:49] + "…"
         return f"<{type(self).__name__} {', '.join(facts)}: {opening!r}>"
 
     def _repr_html_(self) -> str:

@@ -173,7 +173,7 @@ def _departure(item: Item) -> Markup:
     minutes = _take(fields, "minutes", "in_minutes", "eta_min")
     clock = _take(fields, "time", "expected", "departure_time", "scheduled")
     due = dotted(clock and units.moment(clock, "%H:%M"), minutes and f"{minutes} min")
-    return Markup().join([optional("b", "due", due), badge, optional("bdi", "", bound_for), rest(fields)])
+    return Markup(" ").join([optional("b", "due", due), badge, optional("bdi", "", bound_for), rest(fields)])
 
 
 @look_of.register
@@ -208,7 +208,7 @@ def _row(item: Item, fallback: str | None = None) -> Markup:
         away = units.distance(metres)
         del fields["distance_m"]
     title = optional("bdi", "", name and map_link(name, item.point))
-    return Markup().join([optional("span", "due rest", away), badge, title, rest(fields)])
+    return Markup(" ").join([optional("span", "due rest", away), badge, title, rest(fields)])
 
 
 def _line_badge(fields: dict[str, object]) -> Markup:

@@ -30,6 +30,8 @@ class Entry:
     """Its colour in a batch."""
     picked: Mapping[int, int] = field(default_factory=dict)
     """The way chosen for each route, both by position."""
+    routes_gone: frozenset[int] = frozenset()
+    """The positions of routes that a later answer has taken off the map."""
     notes: tuple[str, ...] = ()
     waiting: bool = False
     can_pick: bool = False
@@ -58,6 +60,7 @@ class EntryRenderer:
             answer.layers,
             entry.picked,
             entry.can_pick,
+            entry.routes_gone,
         )
         if inputs != self._inputs:
             self._inputs = inputs
@@ -77,7 +80,9 @@ def _question(entry: Entry) -> Markup:
 
 def _exhibits(entry: Entry) -> Markup:
     routes = [
-        route_html(route, position, entry.picked.get(position, 0), entry.can_pick)
+        route_html(
+            route, position, entry.picked.get(position, 0), entry.can_pick, position in entry.routes_gone
+        )
         for position, route in enumerate(entry.answer.routes)
     ]
     return Markup().join([*map(card_html, entry.answer.cards), *routes])
@@ -138,7 +143,8 @@ def _ending(entry: Entry) -> Markup:
         answer.cached_at and f"Cached answer from {answer.cached_at:%d %b %Y}, not billed again",
         answer.capture.sample and "sample data",
     )
-    retry = entry.can_retry and tag("button", "retry", "Retry (billed again)", data_act="retry")
+    cost = "billed again" if answer.capture.frames else "billed"
+    retry = entry.can_retry and tag("button", "retry", f"Retry ({cost})", data_act="retry")
     about = _about(answer) if isinstance(answer, Summary) else NOTHING
     return about + _places(answer) + failure + optional("div", "facts", optional("span", "", facts), retry)
 

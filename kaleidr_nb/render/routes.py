@@ -31,12 +31,16 @@ def _ways(route: Route, picked: int) -> tuple[list[Way], Way]:
     return ways, ways[picked if picked < len(ways) else 0]
 
 
-def route_html(route: Route, position: int = 0, picked: int = 0, can_pick: bool = False) -> Markup:
+def route_html(
+    route: Route, position: int = 0, picked: int = 0, can_pick: bool = False, is_gone: bool = False
+) -> Markup:
     ways, way = _ways(route, picked)
     glyph = next((glyph for word, glyph in _PROFILES.items() if word in (route.profile or "").lower()), "🧭")
     time = None if way.duration_s is None else units.duration(way.duration_s)
     length = None if way.distance_m is None else units.distance(way.distance_m)
-    caption = dotted(time and length, route.profile and label(route.profile))
+    caption = dotted(
+        time and length, route.profile and label(route.profile), is_gone and "no longer on the map"
+    )
     choices = [
         tag(
             "button",
@@ -45,7 +49,7 @@ def route_html(route: Route, position: int = 0, picked: int = 0, can_pick: bool 
             data_act="pick",
             data_value=f"{position}:{number}",
             aria_pressed=str(other is way).lower(),
-            disabled=None if can_pick else "disabled",
+            disabled=None if can_pick and not is_gone else "disabled",
         )
         for number, other in enumerate(ways)
     ]

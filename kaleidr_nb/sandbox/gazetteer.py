@@ -25,6 +25,10 @@ _NICKNAMES = {
     "cathedral": "Helsingin tuomiokirkko",
     "senate square": "Senaatintori",
     "esplanadi": "Esplanadinpuisto",
+    "esplanadi park": "Esplanadinpuisto",
+    "hotel torni": "Hotelli Torni",
+    "hilton": "Hilton Helsinki Strand",
+    "old church": "Vanha kirkko",
 }
 _FOUND = 5
 CREDIT = "*Places © [OpenStreetMap contributors](https://www.openstreetmap.org/copyright).*"

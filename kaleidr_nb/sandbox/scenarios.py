@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from .. import units
@@ -38,11 +39,26 @@ def questions() -> list[str]:
 def script_for(question: str) -> list[Cue]:
     asked = set(words_of(question))
     for wording, (keywords, script) in _SCRIPTS.items():
-        if asked & keywords and asked <= {*words_of(wording), *keywords, *_FILLER}:
+        if (
+            asked & keywords
+            and asked <= {*words_of(wording), *keywords, *_FILLER}
+            and _ends(question) <= _ends(wording)
+        ):
             return script()
     return nearby(question) or _choices(
-        "The sandbox is no AI, and has no script for that. It can answer these:", questions(), True
+        "The sandbox is no AI, and has no script for that. It can find cafés, bars, parks and the like near "
+        "well-known places in central Helsinki, and answer these:",
+        questions(),
+        True,
     )
+
+
+def _ends(question: str) -> set[tuple[str, str]]:
+    """So that a route is not given for the opposite direction."""
+    words = [word for word in words_of(question) if word != "the"]
+    return {
+        pair for pair in pairwise(words) if pair[0] in ("from", "to") and pair[1] not in ("walk", "drive")
+    }
 
 
 def _choices(question: str, options: list[str], allow_free_text: bool) -> list[Cue]:

@@ -13,7 +13,7 @@ from ..render.entry import Entry, cost_html
 from .drawing import Drawing, Powers, map_content
 from .panel import Panel
 
-_LEFT_OUT = "Asked again since, so this turn is no longer sent as history."
+_LEFT_OUT = "This or an earlier question was asked again, so this turn is no longer sent as history."
 
 
 class ChatPainter:
@@ -27,6 +27,7 @@ class ChatPainter:
         self._entries: dict[Turn, tuple[int, Entry]] = {}
         self._latest: Turn | None = None
         self._history: set[Turn] = set()
+        self._routes_gone: dict[Turn, frozenset[int]] = {}
 
     def paint(self, turn: Turn) -> None:
         """One turn has grown. This is the path that runs on every frame."""
@@ -51,7 +52,18 @@ class ChatPainter:
         for position, turn in enumerate(turns):
             self._put(position, turn)
         self._draw()
+        self._mark_routes_gone()
         self._panel.flush(self.controls())
+
+    def _mark_routes_gone(self) -> None:
+        on_map = set(map(id, self._drawing.routes))
+        self._routes_gone = {}
+        for turn, (position, entry) in self._entries.items():
+            if routes := entry.answer.routes:
+                self._routes_gone[turn] = frozenset(
+                    at for at, route in enumerate(routes) if id(route) not in on_map
+                )
+                self._put(position, turn)
 
     def entries(self) -> Iterable[Entry]:
         return (entry for _, entry in self._entries.values())
@@ -65,6 +77,7 @@ class ChatPainter:
             answer,
             color=turn.color,
             picked=turn.picked,
+            routes_gone=self._routes_gone.get(turn, frozenset()),
             notes=(*turn.notes, *([_LEFT_OUT] if is_left_out else [])),
             waiting=turn.is_open and turn.call is None and not turn.is_aside,
             can_pick=bool(answer.routes),
@@ -103,6 +116,7 @@ class ChatPainter:
             "chat": not public,
             "frozen": public,
             "samples": list(self._client.samples),
+            "canUndo": not public and self._conversation.can_undo_clear,
             "running": running[0].id if running else None,
             "blocked": any(turn.errands for turn in running),
             "mustChoose": bool(latest and latest.can_choose and not latest.answer.allow_free_text),

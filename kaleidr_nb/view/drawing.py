@@ -70,6 +70,14 @@ class Drawing:
             self._frame(framing)
         self._group("Notes", marks, lambda: marks)
 
+    def take_camera_back(self) -> None:
+        """The next draw frames its answer, even if the user has moved the map since."""
+        self._framed = None
+
+    @property
+    def routes(self) -> list[Route]:
+        return [route for _, route in self._scene.routes]
+
     def follow_view(self) -> None:
         with self._lock:
             self._weather.follow()

@@ -37,7 +37,8 @@ def save_page(
             return widget
 
         base = on.base_layer if basemap == DEFAULT else (layer := basemap_layer(basemap)) and keep(layer)
-        panel = keep(Panel(map=on, layout=ipywidgets.Layout(height=_HEIGHT)))
+        # The live page builds this panel too, so only the exported state ties it to the map.
+        panel = keep(Panel(layout=ipywidgets.Layout(height=_HEIGHT)))
         for position, entry in enumerate(entries):
             panel.put(
                 position,
@@ -47,6 +48,7 @@ def save_page(
         box = keep(ipywidgets.Box([on, panel], layout=keep(ipywidgets.Layout()), _dom_classes=["kaleidr"]))
         state = embed.dependency_state([box, *filter(None, [base])], drop_defaults=False)
 
+        state[panel.model_id]["state"]["map"] = f"IPY_MODEL_{on.model_id}"
         shown = state[on.model_id]["state"]
         layers = [
             layer for layer in (base, *(other for other in on.layers if other is not on.base_layer)) if layer

@@ -89,6 +89,7 @@ class Inspector(Stage):
         """Show the state after the first `position` events."""
         with self._lock:
             self._halt()
+            self._drawing.take_camera_back()
             self._show(position)
 
     def step(self, events: int = 1) -> None:
@@ -100,10 +101,13 @@ class Inspector(Stage):
         with self._lock:
             self._halt()
             self._player = Job(self._play(speed))
+            self._drawing.take_camera_back()
             self._show(self._position if self._position < self.length else 0)
 
     def pause(self) -> None:
-        self.step(0)
+        with self._lock:
+            self._halt()
+            self._show(self._position)
 
     def close(self) -> None:
         if self.comm is not None:

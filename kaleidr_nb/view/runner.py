@@ -27,7 +27,7 @@ class Runner:
 
     def start(self, turn: Turn, refresh: bool = False) -> Job[None]:
         """Call it with the lock held."""
-        self._conversation.turns.append(turn)
+        self._conversation.add(turn)
         job = turn.job = Job(self._run(turn, refresh))
         self._paint(None)
         return job

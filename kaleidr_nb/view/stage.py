@@ -60,6 +60,9 @@ class Stage(ipywidgets.Box):
             for part in parts:
                 part.close()
 
+    def __del__(self) -> None:
+        """An open widget lives until Python exits, when there are no threads left to close it with."""
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} showing {len(self._answers_on_show())} answers>"
 

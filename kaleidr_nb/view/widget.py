@@ -12,6 +12,7 @@ from ..client.base import BaseClient
 from ..client.cells import CellRun, running_cell, watch_cells
 from ..client.conversation import Conversation, Turn
 from ..client.kaleidr import Client
+from ..data.batch import Batch
 from ..errors import UsageError
 from ..protocol.answer import Answer, Place
 from ..render.marks import PALETTE
@@ -47,7 +48,6 @@ class KaleidrMap(Stage):
         """The server behind `demo`."""
         self._basemap = basemap
         self._conversation = Conversation()
-        self._described: dict[tuple[str, float | None], Turn] = {}
         super().__init__(basemap=basemap, height=height)
         self._painter = ChatPainter(self._conversation, self.client, self._panel, self._drawing)
         self._runner = Runner(self._conversation, self._lock, self._paint)
@@ -78,8 +78,8 @@ class KaleidrMap(Stage):
         return self._client
 
     @property
-    def answers(self) -> list[Answer]:
-        return [turn.answer for turn in self._conversation.turns if not turn.is_aside]
+    def answers(self) -> Batch:
+        return Batch(turn.answer for turn in self._conversation.turns if not turn.is_aside)
 
     @property
     def recording(self) -> Recording:
@@ -144,7 +144,7 @@ class KaleidrMap(Stage):
             _colour_as_batch(turns)
         with self._lock:
             self._refuse_if_closed()
-            self._conversation.turns += turns
+            self._conversation.add(*turns)
             self._painter.paint_all()
 
     def replay(
@@ -210,11 +210,10 @@ class KaleidrMap(Stage):
         if self.comm is None:
             raise UsageError("This widget is closed.", "Make a new one.")
 
-    def _forget(self) -> list[Turn]:
+    def _forget(self, undoable: bool = False) -> list[Turn]:
         turns = self._conversation.turns
         cancel(turns)
-        self._conversation.clear()
-        self._described.clear()
+        self._conversation.clear(undoable)
         self._drawing.clear()
         self._painter.paint_all()
         return turns
@@ -237,7 +236,10 @@ class KaleidrMap(Stage):
         if act == "ask":
             self._runner.start(self._question(value, {}))
         elif act == "clear":
-            self._forget()
+            self._forget(undoable=True)  # one stray click must not cost answers that were paid for
+        elif act == "undo":
+            self._conversation.undo_clear()
+            self._painter.paint_all()
         elif act == "more":
             self._describe(value["title"], value["lat"])
         elif turn is None or entry is None:
@@ -251,9 +253,7 @@ class KaleidrMap(Stage):
                 self._painter.paint_all()
         elif act == "choose" and entry.can_choose:
             option = turn.snapshot.options[int(value)]
-            self._runner.start(
-                self._question(option.send_text, option.fields and turn.fields | option.fields)
-            )
+            self._runner.start(self._question(option.send_text, turn.fields | option.fields))
         elif act == "pick":
             route, way = map(int, value.split(":"))
             turn.picked = {**turn.picked, route: way}
@@ -266,11 +266,12 @@ class KaleidrMap(Stage):
         )
         if place is None or not self.client.describes_places:
             return
-        if (name, lat) not in self._described:
+        described = self._conversation.described
+        if (name, lat) not in described:
             turn = Turn.pending(f"More about {name}", lambda *_: self.client.more_about(place), is_aside=True)
-            self._described[name, lat] = turn
+            described[name, lat] = turn
             self._runner.start(turn)
-        self._panel.send({"reveal": self._described[name, lat].id})
+        self._panel.send({"reveal": described[name, lat].id})
 
 
 def _colour_as_batch(turns: list[Turn]) -> None:

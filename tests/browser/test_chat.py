@@ -59,6 +59,9 @@ def test_directions_and_the_credit_that_comes_and_goes(lab, page):
     chat.ask("Clear the routes")
     expect(credit).to_have_count(0)
     page.wait_for_function("lines().length === 0")
+    expect(page.locator(".kal-popup")).to_have_count(0)
+    expect(page.locator(".kal-figures")).to_contain_text("no longer on the map")
+    expect(page.get_by_role("button", name="Alternative 1")).to_be_disabled()
     chat.ask(WALK)
     expect(credit).to_be_visible()
 
@@ -266,3 +269,13 @@ def test_a_mapaprop_search_shows_its_pins(lab, page):
     pins_in_view(page, 4)
     page.get_by_title("Made-up flat 102").click()
     expect(page.locator(".kal-popup")).to_contain_text("$465,000")
+
+
+def test_a_click_on_clear_can_be_undone(chat, page):
+    chat.ask(CAFES)
+    answered(page)
+    page.get_by_role("button", name="Clear", exact=True).dblclick()
+    expect(page.locator(".kal-pin")).to_have_count(0)
+    page.get_by_role("button", name="Undo").click()
+    pins_in_view(page, 6)
+    expect(page.get_by_role("button", name="Undo")).to_be_hidden()

@@ -23,7 +23,11 @@ def test_a_finding_jumps_to_its_event(lab, page):
     page.get_by_role("button", name="swapped-coordinates").click()
     expect(page.locator(".kal-detail")).to_contain_text("pin added: “Ateneum”")
     expect(page.locator('.kal-event[aria-selected="true"]')).to_contain_text("Ateneum")
+    page.get_by_label("Events applied").press("End")
+    page.locator(".kal-prose .kal-place", has_text="Ateneum").click()
+    page.wait_for_function("maps[0].getCenter().lat < 30")
     page.get_by_role("button", name="moved-place").click()
+    page.wait_for_function("maps[0].getCenter().lat > 60")
     expect(page.locator(".kal-ghost")).to_be_visible()
 
 

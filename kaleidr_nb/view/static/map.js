@@ -35,6 +35,7 @@ class MapSide {
     // After ipyleaflet has applied the kernel's guess, which comes in the same message.
     view.listenTo(this.model, "change:framing", () => queueMicrotask(() => this.hold()));
     view.listenTo(this.model, "change:toggles", () => this.showToggles());
+    panel.on("change:entries", () => this.closeLoosePopup());
     this.toggles = view.el.appendChild(make("div", "kal-toggles"));
     this.showToggles();
     const sizes = new ResizeObserver(() => this.resized());
@@ -95,6 +96,12 @@ class MapSide {
 
   drop(layer) {
     if (this.sources.delete(layer)) this.recheckPopup();
+    if (layer.getLatLngs) this.closeLoosePopup();
+  }
+
+  // A step of a route has no layer whose going would close its popup.
+  closeLoosePopup() {
+    if (this.open && !this.open.layer) this.map.closePopup();
   }
 
   // A pin that gains details is a new layer, and an open popup follows it or closes with it.

@@ -6,6 +6,7 @@ const SHELL = `
     <button class="kal-clear" data-act="clear">Clear</button>
   </header>
   <div class="kal-log" role="log" aria-label="Conversation" tabindex="0"></div>
+  <div class="kal-undo">Cleared. <button class="kal-chip" data-act="undo">Undo</button></div>
   <details class="kal-samples" open><summary>Sample questions</summary><div class="kal-chips"></div></details>
   <div class="kal-hint" role="status"></div>
   <form class="kal-ask">
@@ -76,6 +77,7 @@ function render(model, el, mapBeside) {
     $("cost").innerHTML = controls.cost ?? "";
     $("clear").hidden = $("ask").hidden = !controls.chat;
     $("samples").hidden = !controls.chat || !controls.samples.length || controls.mustChoose;
+    $("undo").hidden = !controls.canUndo;
     $("stop").hidden = !running;
     $("stop").dataset.turn = controls.running;
     $("stop").disabled = controls.blocked;
@@ -156,7 +158,7 @@ export default () => {
   let mapBeside;
   return {
     async initialize({ model }) {
-      mapBeside = await watchMap(model);
+      if (model.get("map")) mapBeside = await watchMap(model);
     },
     render: ({ model, el }) => render(model, el, mapBeside),
   };
