@@ -8,6 +8,7 @@ MAX_FRAME_BYTES = 32 * 2**20  # a route of 50,000 points is about 1 MiB
 MAX_STREAM_BYTES = 128 * 2**20
 LARGE_FRAME = 100_000  # characters; from here one frame takes milliseconds to read
 MAX_FRAMES = 500_000  # ten minutes at 200 tokens a second is 120,000
+_CR = ord("\r")  # looking for a byte is much quicker than looking for bytes
 
 Frame = tuple[str, str, float | None]
 """Event name ("" for none), data, and seconds since the request (None if unknown)."""
@@ -29,14 +30,12 @@ class Splitter:
         self._bytes += len(chunk)
         if self._bytes > MAX_STREAM_BYTES:
             raise _too_large(f"The stream is over the limit of {MAX_STREAM_BYTES >> 20} MiB.")
-        if self._after_cr:
-            chunk = chunk.removeprefix(b"\n")
-        self._after_cr = chunk.endswith(b"\r")
-        if b"\r" in chunk:
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if self._after_cr or _CR in chunk:
+            ends_in_cr, chunk = chunk.endswith(b"\r"), chunk.removeprefix(b"\n" * self._after_cr)
+            self._after_cr, chunk = ends_in_cr, chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
         buffer = self._buffer
-        unsearched = max(len(buffer) - 1, 0)
+        unsearched = len(buffer) - 1 if buffer else 0
         buffer += chunk
         if len(buffer) > MAX_FRAME_BYTES and max(map(len, buffer.split(b"\n\n"))) > MAX_FRAME_BYTES:
             raise _too_large(f"A frame is over the limit of {MAX_FRAME_BYTES >> 20} MiB.")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from markdown_it.token import Token
@@ -56,9 +57,14 @@ def seam_in(text: str, lines: Sequence[int], tokens: Sequence[Token], after: int
         html, mark, closing = (
             parser().render(text[begins : spot.at] + spot.gap + MARK).rpartition(spot.gap + MARK)
         )
-        opens_the_same = mark and parser().render(lead_in).endswith(MARK + closing)
+        opens_the_same = mark and _rendered(lead_in).endswith(MARK + closing)
         return Seam(spot.at, spot.proof, html, lead_in) if opens_the_same else None
     return None
+
+
+@lru_cache(maxsize=8)
+def _rendered(lead_in: str) -> str:
+    return str(parser().render(lead_in))
 
 
 def _span(token: Token) -> list[int]:
