@@ -51,6 +51,7 @@ def tokens(count, form="prose"):
     if every is None:
         return ["東京都庁の展望室"[n % 7 :][:2] for n in range(count)]
     opening = {
+        "paragraph": "## Heading\n\n",
         "list": "- ",
         "table": "| a | b | c | d |\n| - | - | - | - |\n| ",
         "fence": "```\n",

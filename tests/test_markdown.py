@@ -75,6 +75,7 @@ def test_a_long_block_settles_in_parts_that_add_up_to_the_whole(form):
     text, prose = "".join(tokens(400, form)), Prose()
     for length in range(0, len(text), 23):
         assert render(text[:length], False, prose) == render(text[:length], False)
+    assert len(prose.blocks(text, POINTS, False)[-1]) < 600
     text += "\n```" * (form == "fence") + "\n\nAfter.\n"
     blocks = prose.blocks(text, POINTS, False)
     assert len(blocks) > 3 and "".join(blocks) == render(text)

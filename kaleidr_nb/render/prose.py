@@ -14,6 +14,8 @@ from .markdown import MARKED_NAME, parser
 from .seams import MARK, Seam, seam_in
 
 _LINE_END = re.compile(r"\r\n?|\n")
+# A block is over once the next has a letter or a whole line: "2" may yet become "2. Next item".
+_SURE_START = re.compile(r"(?! *```)[^\r\n]*?[^\W\d_]|[^\r\n]*(?:\r\n?|\n)")
 
 
 class Prose:
@@ -63,11 +65,15 @@ class Prose:
                 Seam(offset + seam.at, offset + seam.proof, own_part(seam.html), seam.lead_in)
             )
 
-        # A block is over once the next has a whole first line: "2" may yet become "2. Next item".
         for index, token in enumerate(tokens):
-            if index and token.level == 0 and token.map and token.map[0] + 1 < len(lines):
+            if (
+                index
+                and token.level == 0
+                and token.map
+                and (sure := _SURE_START.match(tail, lines[token.map[0]]))
+            ):
                 html = md.renderer.render(tokens[first:index], md.options, {})
-                settle(Seam(lines[token.map[0]], lines[token.map[0] + 1], html, ""))
+                settle(Seam(sure.start(), sure.end(), html, ""))
                 first = index
 
         if tokens and (seam := seam_in(tail, lines, tokens[first:], len(lead_in))):
