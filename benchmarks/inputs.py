@@ -32,7 +32,18 @@ def words(count, seed=1):
     return [f"{pick(WORDS)} " for _ in range(count)]
 
 
-FORMS = ("prose", "paragraph", "list", "nested list", "quote", "table", "fence", "CJK", "unclosed emphasis")
+FORMS = (
+    "prose",
+    "paragraph",
+    "list",
+    "nested list",
+    "quote",
+    "table",
+    "fence",
+    "CJK",
+    "place links",
+    "unclosed emphasis",
+)
 
 
 def tokens(count, form="prose"):
@@ -46,6 +57,7 @@ def tokens(count, form="prose"):
         "fence": {8: "\n"},
         "quote": {15: "**bold** ", 20: "\n> "},
         "nested list": {8: "\n   - ", 40: "\n     - "},
+        "place links": {1: "**[[Place 1]]**, "},
         "unclosed emphasis": {},
     }.get(form)
     if every is None:

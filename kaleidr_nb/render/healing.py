@@ -24,12 +24,12 @@ def without_undecided_line(text: str) -> str:
 def healed(inline: str) -> str:
     """The end of a paragraph with its half link as text and its emphasis closed."""
     head, window = inline[:-_HEALED_CHARS], inline[-_HEALED_CHARS:]
-    return _close_emphasis(head + _without_half_link(_UNFORMED_TABLE.sub("", window)))
+    window = _UNFORMED_TABLE.sub("", window)
+    ends_in_code = (head + window).count("`") % 2
+    return _close_emphasis(head + (window if ends_in_code else _without_half_link(window)))
 
 
 def _without_half_link(text: str) -> str:
-    if text.count("`") % 2:
-        return text
     if unfinished_marker(text):
         return without_unfinished_marker(text)
     return _UNFINISHED_LINK.sub(lambda found: found[1] or "", text)

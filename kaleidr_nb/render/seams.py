@@ -20,7 +20,7 @@ MARK = "\u2060"
 LONG_BLOCK = 160  # characters
 _LONGEST_EMPHASIS = 1000  # an `*` that is still open after this many characters is taken as typed
 _LOOK_AHEAD = 30
-_BETWEEN_WORDS = re.compile(r"(?<= )(?=[^\W\d_])|(?<=[\u0e00-\ud7a3])(?=[\u0e00-\ud7a3])")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\s>])( )|(?<=[\u0e00-\ud7a3])(?=[\u0e00-\ud7a3])")
 _OPEN_UNDERSCORE = re.compile(r"(?<!\w)_[^_]*\Z")
 _CONTAINER_MARKERS = re.compile(r"(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t])*")
 
@@ -98,12 +98,16 @@ def _in_paragraph(text: str, lines: Sequence[int], paragraph: Token) -> _Spot | 
     if bottom + 1 < len(lines):
         return _Spot(begins + len(text[begins:ends].rstrip()), lines[bottom + 1], opening)
     earliest = max(ends - LONG_BLOCK // 2, begins + LONG_BLOCK // 2)
+    by_open_marks: dict[int, _Spot] = {}
     for found in _BETWEEN_WORDS.finditer(text, earliest, ends - _LOOK_AHEAD):
         head = text[begins : found.start()]
-        is_closed = healed(head) == head.rstrip() and not _OPEN_UNDERSCORE.search(head[-LONG_BLOCK:])
-        if is_closed or len(head) > _LONGEST_EMPHASIS:
-            return _Spot(found.start(), found.start() + _LOOK_AHEAD, opening, "")
-    return None
+        closed = healed(head)
+        if closed.startswith(head) and not _OPEN_UNDERSCORE.search(head[-LONG_BLOCK:]):
+            spot = _Spot(found.start(), found.start() + _LOOK_AHEAD, opening, found[1] or "")
+            if closed == head:
+                return spot
+            by_open_marks[len(closed) - len(head)] = spot
+    return by_open_marks[min(by_open_marks)] if by_open_marks and ends - begins > _LONGEST_EMPHASIS else None
 
 
 def _in_table(text: str, lines: Sequence[int], table: Token) -> _Spot | None:
