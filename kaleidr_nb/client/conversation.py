@@ -130,7 +130,10 @@ class Conversation:
         return set(self._head.lineage()) if self._head else set()
 
     def clear(self, undoable: bool = False) -> None:
-        self._before_clear = (copy.copy(self) if self.turns else self._before_clear) if undoable else None
+        if not undoable:
+            self._before_clear = None
+        elif self.turns:  # a double click must not replace it with the empty one
+            self._before_clear = copy.copy(self)
         self.turns, self.described, self._head, self._cells = [], {}, None, {}
 
     @property

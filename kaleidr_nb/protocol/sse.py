@@ -30,9 +30,11 @@ class Splitter:
         self._bytes += len(chunk)
         if self._bytes > MAX_STREAM_BYTES:
             raise _too_large(f"The stream is over the limit of {MAX_STREAM_BYTES >> 20} MiB.")
-        if self._after_cr or _CR in chunk:
-            ends_in_cr, chunk = chunk.endswith(b"\r"), chunk.removeprefix(b"\n" * self._after_cr)
-            self._after_cr, chunk = ends_in_cr, chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if self._after_cr:
+            chunk, self._after_cr = chunk.removeprefix(b"\n"), False
+        if _CR in chunk:
+            self._after_cr = chunk.endswith(b"\r")
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
         buffer = self._buffer
         unsearched = len(buffer) - 1 if buffer else 0

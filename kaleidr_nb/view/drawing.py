@@ -150,7 +150,7 @@ class Drawing:
         self._map.toggles = toggles
 
     def clear(self) -> None:
-        self._framed = None
+        self.take_camera_back()
         self.draw([], Powers())
         self.annotate([])
 
