@@ -11,8 +11,8 @@ import httpx
 from httpx_sse import EventSource
 
 from kaleidr_nb import Client
+from kaleidr_nb.answers.reader import Reader
 from kaleidr_nb.protocol.control import ControlFold
-from kaleidr_nb.protocol.reader import Reader
 from kaleidr_nb.protocol.sse import Splitter
 from kaleidr_nb.trace.timeline import Timeline
 from tests.streams import ROOT, body, recording_of
@@ -57,7 +57,7 @@ def seeking():
         reader = Reader(capture.emptied())
         for frame in capture.frames[:count]:
             reader.read(frame)
-        return reader.fold.answer
+        return reader.answer
 
     measures = (
         lambda seek=seek: seconds(lambda: list(map(seek, targets))) / 30 for seek in (timeline.after, replay)

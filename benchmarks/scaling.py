@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas
 
 from kaleidr_nb import Inspector, KaleidrMap, Sandbox, check, compare, load
+from kaleidr_nb.answers.reader import Reader
 from kaleidr_nb.cli import main
 from kaleidr_nb.protocol.capture import Capture
-from kaleidr_nb.protocol.reader import Reader
 from kaleidr_nb.render.entry import Entry
 from kaleidr_nb.view.pacer import FRAME_S
 from kaleidr_nb.view.panel import Panel
@@ -48,7 +48,7 @@ def features(sandbox, m, folder):
                 for count, frame in enumerate(frames, 1):
                     reader.read(frame)
                     if count % TOKENS_PER_PAINT == 0 or count == len(frames):
-                        panel.put(0, Entry(0, reader.fold.answer))
+                        panel.put(0, Entry(0, reader.answer))
                         panel.flush()
                 panel.close()
 

@@ -11,15 +11,16 @@ from . import errors
 from .errors import KaleidrError
 
 if TYPE_CHECKING:
+    from .answers.answer import Answer
+    from .answers.batch import Batch
+    from .answers.loading import load
+    from .answers.recording import Recording
     from .client.kaleidr import Client
     from .client.mapaprop import MapapropClient
-    from .data.batch import Batch
-    from .protocol.answer import Answer, Place, Route
+    from .protocol.content import Place, Route
     from .sandbox.sandbox import Sandbox
     from .trace.checker import check
     from .trace.comparison import compare
-    from .trace.loading import load
-    from .trace.recording import Recording
     from .view.inspector import Inspector
     from .view.widget import KaleidrMap
 
@@ -45,13 +46,14 @@ __all__ = [
 _HOMES = {
     "client.kaleidr": ["Client"],
     "client.mapaprop": ["MapapropClient"],
-    "data.batch": ["Batch"],
-    "protocol.answer": ["Answer", "Place", "Route"],
+    "answers.batch": ["Batch"],
+    "answers.answer": ["Answer"],
+    "protocol.content": ["Place", "Route"],
     "sandbox.sandbox": ["Sandbox"],
     "trace.checker": ["check"],
     "trace.comparison": ["compare"],
-    "trace.loading": ["load"],
-    "trace.recording": ["Recording"],
+    "answers.loading": ["load"],
+    "answers.recording": ["Recording"],
     "view.inspector": ["Inspector"],
     "view.widget": ["KaleidrMap"],
 }

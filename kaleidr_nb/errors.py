@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .protocol.answer import Answer
+    from .answers.answer import Answer
 
 
 class KaleidrError(Exception):

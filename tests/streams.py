@@ -5,8 +5,8 @@ import threading
 import time
 from pathlib import Path
 
+from kaleidr_nb.answers.loading import read
 from kaleidr_nb.sandbox.connection import encode
-from kaleidr_nb.trace.loading import read
 
 DATA = Path(__file__).parent / "data"
 ROOT = Path(__file__).parents[1]

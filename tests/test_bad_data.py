@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kaleidr_nb import Inspector, KaleidrMap, Recording, Sandbox, check, compare
+from kaleidr_nb.answers.scene import framing_of
 from kaleidr_nb.protocol.capture import CLOSED, Capture
-from kaleidr_nb.protocol.scene import framing_of
 from kaleidr_nb.render.cards import card_marks
 from kaleidr_nb.render.entry import Entry, EntryRenderer, cost_html
 from kaleidr_nb.render.layers import layer_marks

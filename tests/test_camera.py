@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kaleidr_nb.answers.scene import framing_of
 from kaleidr_nb.protocol.camera import View, project, tiles_under, view_of
 from kaleidr_nb.protocol.geo import cut_at_world_edge, near
-from kaleidr_nb.protocol.scene import framing_of
 
 from .streams import answer_of, end, fit, place
 

@@ -8,7 +8,7 @@ import ipywidgets
 import pytest
 
 from kaleidr_nb import Answer, KaleidrError, errors
-from kaleidr_nb.data.rows import TABLES
+from kaleidr_nb.answers.rows import TABLES
 
 from .streams import CAFES, TRAMS, WALK, answer_of, end, route, text
 

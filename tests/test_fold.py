@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kaleidr_nb.protocol.scene import scene_of
+from kaleidr_nb.answers.scene import scene_of
 
 from .streams import LINE, OSM, action, answer_of, early, end, fit, place, recording_of, route, spot, text
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kaleidr_nb import Inspector, check, compare, errors
-from kaleidr_nb.protocol.reader import Reader
+from kaleidr_nb.answers.reader import Reader
 from kaleidr_nb.trace.checker import SEVERITIES
 from kaleidr_nb.trace.timeline import Timeline
 
@@ -114,7 +114,7 @@ def test_seeking_from_anywhere_equals_playing_the_first_n(stream, final, positio
         reader = Reader(capture.emptied())
         for frame in capture.frames[:position]:
             reader.read(frame)
-        assert timeline.after(position) == reader.fold.answer
+        assert timeline.after(position) == reader.answer
 
 
 @pytest.fixture(scope="module")

@@ -54,7 +54,7 @@ def test_a_planted_key_turns_up_nowhere(sent, caplog, tmp_path):
         m.save_html(tmp_path / "page.html")
         m.recording.save(tmp_path / "all.jsonl")
         files = [path.read_text("utf-8") for path in tmp_path.rglob("*.*")]
-        reprs = [repr(x) for x in (m, m.client, vars(m.client), m.client.transport(), m.answers, sandbox)]
+        reprs = [repr(x) for x in (m, m.client, vars(m.client), m.client._transport(), m.answers, sandbox)]
         places = [*traces, *files, *reprs, json.dumps(sent), caplog.text, str(pickle.dumps(m.answers))]
         m.close()
     assert len(files) == 3 and "Your key is [redacted]" in json.dumps(sent)

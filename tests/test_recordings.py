@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kaleidr_nb import KaleidrError, KaleidrMap, errors, load
-from kaleidr_nb.trace import loading
+from kaleidr_nb.answers import loading
 
 from . import screen
 from .streams import CAFES, DATA, OPENING, WALK, body, end, eventually, half_way, text

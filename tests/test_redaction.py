@@ -4,9 +4,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kaleidr_nb.answers.leads import LeadFilter, lead_details
 from kaleidr_nb.client.credentials import KeyAuth
-from kaleidr_nb.client.leads import LeadFilter, lead_details
-from kaleidr_nb.client.redaction import prose_in
+from kaleidr_nb.protocol.redaction import prose_in
 
 KEY = "key-0a1b2c3d"
 LEAD = {"lead_name": "Sol de Prueba", "lead_email": "sol@example.invalid", "lead_phone": "555 0100"}

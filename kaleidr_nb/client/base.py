@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import httpx
 
+from ..answers.answer import Answer
 from ..arguments import positive
 from ..errors import ConfigurationError
+from ..protocol.content import Place
+from .call import Call
 from .credentials import KeyAuth, api_root
-
-if TYPE_CHECKING:
-    from ..protocol.answer import Answer, Place
-    from .call import Call
-    from .transport import Transport
+from .transport import Transport
 
 
 class BaseClient:
     """All that the widget knows of a service."""
 
     service: ClassVar[str]
-    sends_history: ClassVar[bool] = True
+    _sends_history: ClassVar[bool] = True
     """False where the server keeps the conversation, so that no turn can be left out of it."""
     _prefix: ClassVar[str]
     _key_header: ClassVar[tuple[str, str]]
@@ -59,9 +58,7 @@ class BaseClient:
         if self._root is None and os.environ.get(self._url_variable, "").strip():
             self._root = api_root(os.environ[self._url_variable], self._prefix)
 
-    def transport(self) -> Transport:
-        from .transport import Transport
-
+    def _transport(self) -> Transport:
         self._read_environment()  # again, since a notebook may set the variables in a later cell
         if self._auth is None:
             raise ConfigurationError(f"There is no {self.service} key.", self._key_advice, code="no_key")
@@ -73,16 +70,16 @@ class BaseClient:
             raise ConfigurationError(f"There is no {self.service} address.", advice, code="no_base_url")
         return Transport(self._root, self._auth, self.idle_timeout, self.total_timeout)
 
-    def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
+    def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         """The call that asks `question` after the `earlier` turns of a conversation."""
         raise NotImplementedError
 
-    def more_about(self, place: Place) -> Call[Answer]:
+    def _more_about(self, place: Place) -> Call[Answer]:
         raise NotImplementedError
 
     @property
-    def describes_places(self) -> bool:
-        return type(self).more_about is not BaseClient.more_about
+    def _describes_places(self) -> bool:
+        return type(self)._more_about is not BaseClient._more_about
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._root or 'with no address yet'}>"

@@ -12,10 +12,10 @@ from queue import SimpleQueue
 from tqdm.auto import tqdm
 
 from .. import errors
-from ..data.batch import Batch
-from ..protocol.answer import Answer
+from ..answers.answer import Answer
+from ..answers.batch import Batch
+from ..answers.reader import answer_of
 from ..protocol.capture import Failure, Outcome
-from ..protocol.reader import answer_of
 from .call import Call, new_capture
 from .loop import Errands, Job
 

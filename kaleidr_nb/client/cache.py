@@ -7,11 +7,11 @@ import os
 import warnings
 from pathlib import Path
 
+from ..answers.loading import load
+from ..answers.recording import Recording
 from ..arguments import as_path
 from ..errors import ConfigurationError, KaleidrError, RecordingError
 from ..protocol.capture import Capture
-from ..trace.loading import load
-from ..trace.recording import Recording
 
 
 class Cache:

@@ -8,10 +8,10 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Generic, Self, TypeVar, cast
 
+from ..answers.answer import Answer
+from ..answers.reader import Reader
 from ..errors import KaleidrError, StreamFailedError, StreamTruncatedError
-from ..protocol.answer import Answer
 from ..protocol.capture import CLOSED, STOPPED, Capture, Failure, Outcome
-from ..protocol.reader import Reader
 from ..protocol.sse import Frame
 from ..protocol.wire import Event
 from .loop import Job
@@ -68,7 +68,7 @@ class Call(Generic[A]):
 
     @property
     def answer(self) -> A:
-        return cast(A, self.reader.fold.answer)
+        return cast(A, self.reader.answer)
 
     async def run(self, on_event: Callable[[Event], Awaitable[None] | None] | None = None) -> None:
         """Read to the end. A failure is kept for `result`, not raised."""

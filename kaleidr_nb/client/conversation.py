@@ -9,10 +9,10 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..answers.answer import Answer
+from ..answers.reader import answer_of
 from ..errors import KaleidrError
-from ..protocol.answer import Answer
 from ..protocol.capture import STOPPED, Capture
-from ..protocol.reader import answer_of
 from ..protocol.wire import Event
 from .base import BaseClient
 from .call import Call, new_capture
@@ -104,7 +104,7 @@ class Conversation:
     ) -> Turn:
         def begin(turn: Turn, refresh: bool) -> Call[Answer]:
             earlier = [other.answer for other in turn.lineage() if other is not turn][::-1]
-            return client.turn(text, earlier, refresh, **fields)
+            return client._turn(text, earlier, refresh, **fields)
 
         turn = Turn.pending(text if isinstance(text, str) else None, begin, client=client, is_history=history)
         turn.rank, turn.fields = turn.id, fields

@@ -10,7 +10,7 @@ from collections.abc import Generator
 import httpx
 
 from ..errors import ConfigurationError
-from .redaction import REDACTED, ProseFilter, Secret
+from ..protocol.redaction import REDACTED, ProseFilter, Secret
 
 _SHORTEST_REAL_KEY = 8  # blanking a shorter stand-in, such as "test", would garble ordinary text
 

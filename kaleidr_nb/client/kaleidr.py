@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import httpx
 
+from ..answers.answer import Answer
+from ..answers.batch import Batch
+from ..answers.kinds import ButtonReply, Summary
 from ..errors import UsageError
+from ..protocol.content import Place
 from .base import BaseClient
+from .batch import BatchRun
+from .cache import Cache
+from .call import Call, Stream, new_capture
 from .messages import Message, checked_messages, with_history
-
-if TYPE_CHECKING:
-    from ..data.batch import Batch
-    from ..protocol.answer import Answer, Place
-    from ..protocol.small import ButtonReply, Summary
-    from .cache import Cache
-    from .call import Call, Stream
+from .transport import encode_body
 
 PREFIX = "/inference-api/b2b/v1"
 PATHS = {
@@ -59,11 +60,7 @@ class Client(BaseClient):
             del api_key, auth  # a verbose traceback prints each frame's variables
         self.last_batch: Batch | None = None
         """What the latest `ask_many` got, even if it was interrupted."""
-        self._cache: Cache | None = None
-        if cache is not None:
-            from . import cache as caching
-
-            self._cache = caching.Cache(cache)
+        self._cache = None if cache is None else Cache(cache)
 
     def ask(self, question: str | Sequence[Message], *, refresh: bool = False) -> Answer:
         """Wait for the whole answer to a question, or to a list of `{"role", "content"}` messages."""
@@ -82,9 +79,7 @@ class Client(BaseClient):
 
         >>> client.ask_many(table["question"]).to_dataframe()
         """
-        from .batch import BatchRun
-
-        self.transport()  # a missing key is one error, not one for each question
+        self._transport()  # a missing key is one error, not one for each question
         run = BatchRun(
             questions, partial(self._control, refresh=refresh), concurrency, self._cache is not None
         )
@@ -124,7 +119,7 @@ class Client(BaseClient):
     def button_stream(self, **fields: Any) -> Stream[ButtonReply]:
         return self._button(fields).stream()
 
-    def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
+    def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         if fields:
             raise UsageError(f"Kaleidr's chat takes no field called {', '.join(fields)}.", "Leave it out.")
         messages, notices = with_history(question, earlier)
@@ -132,7 +127,7 @@ class Client(BaseClient):
         call.reader.capture.notices[:] = notices
         return call
 
-    def more_about(self, place: Place) -> Call[Answer]:
+    def _more_about(self, place: Place) -> Call[Answer]:
         fields = {key: getattr(place, key) for key in ("name", "lat", "lng", "address", "category")}
         return self._summary("summary", {key: value for key, value in fields.items() if value is not None})
 
@@ -152,10 +147,7 @@ class Client(BaseClient):
     def _call(
         self, dialect: str, body: dict[str, Any], question: str | None, refresh: bool = False
     ) -> Call[Answer]:
-        from .call import Call, new_capture  # the event models load with the first question
-        from .transport import encode_body
-
-        transport, content = self.transport(), encode_body(body)
+        transport, content = self._transport(), encode_body(body)
         url = transport.url(PATHS[dialect])
         cache = self._cache if dialect == "control" else None
         if cache and not refresh and (kept := cache.get(url, content)):

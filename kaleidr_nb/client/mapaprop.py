@@ -11,16 +11,17 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel, to_snake
 
+from ..answers.answer import Answer
+from ..answers.kinds import MapapropAnswer
+from ..answers.leads import LEAD_FIELDS, LeadFilter, lead_details
 from ..errors import KaleidrError, RefusedError, UsageError
-from ..protocol.answer import Answer
 from ..protocol.capture import Capture
 from ..protocol.error_body import code_and_message
-from ..protocol.mapaprop import MapapropAnswer, SearchResult, listing_id
+from ..protocol.mapaprop import SearchResult, listing_id
 from ..protocol.sse import Frame
 from ..protocol.wire import Event
 from .base import BaseClient
 from .call import Call, Stream, new_capture
-from .leads import LEAD_FIELDS, LeadFilter, lead_details
 from .listings import lookup_in
 from .messages import checked_question
 from .refusals import refusal
@@ -44,7 +45,7 @@ class MapapropClient(BaseClient):
     """
 
     service = "Mapaprop"
-    sends_history = False
+    _sends_history = False
     _prefix = PREFIX
     _key_header = ("Authorization", "Bearer ")
     _key_variable = "MAPAPROP_TOKEN"
@@ -80,7 +81,7 @@ class MapapropClient(BaseClient):
     def stream(self, message: str, **fields: Any) -> Stream[MapapropAnswer]:
         return self._call(message, fields).stream()
 
-    def turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
+    def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         ids = [a.question_id for a in earlier if isinstance(a, MapapropAnswer) and a.question_id is not None]
         return self._call(question, {"question_id": ids[-1], **fields} if ids else fields)
 
@@ -91,7 +92,7 @@ class MapapropClient(BaseClient):
         if "property_ids" in fields:
             fields["property_ids"] = _wire_ids(fields["property_ids"])
         body = {"message": checked_question(message), **{to_camel(key): fields[key] for key in fields}}
-        transport = self.transport()
+        transport = self._transport()
         self._leads |= lead_details(fields)
         leads = LeadFilter(self._leads)
         capture = new_capture("mapaprop", transport.redact(message), transport.url(STREAM_PATH))

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from ..answers.answer import Answer
 from ..errors import UsageError
 from ..units import counted
-
-if TYPE_CHECKING:
-    from ..protocol.answer import Answer
 
 MAX_MESSAGES = 400
 MAX_MESSAGE_CHARS = 64_000

@@ -18,10 +18,10 @@ import httpx
 from .. import errors
 from ..protocol.capture import BILLED_RETRY, Capture
 from ..protocol.decode import whole_characters
-from ..protocol.reader import DIALECTS
+from ..protocol.dialects import DIALECTS
+from ..protocol.redaction import ProseFilter
 from ..protocol.sse import MAX_FRAME_BYTES, Frame, Splitter
 from .credentials import KeyAuth, is_loopback
-from .redaction import ProseFilter
 from .refusals import refusal
 
 Deliver = Callable[[list[Frame]], Awaitable[None]]
@@ -75,13 +75,15 @@ class Transport:
         return f"{self.root}{path}"
 
     @asynccontextmanager
-    async def session(self) -> AsyncIterator[httpx.AsyncClient]:
+    async def session(self, on_send: Callable[[], object] = tuple) -> AsyncIterator[httpx.AsyncClient]:
         """A session for each call leaves no socket behind, and none to go stale between cells."""
         streams: list[Any] = []
 
         async def note_socket(step: str, details: dict[str, Any]) -> None:
             if step.endswith("connect_tcp.complete"):
                 streams.append(details["return_value"])
+            elif step.endswith("send_request_body.started") and details["request"].method != b"CONNECT":
+                on_send()
 
         async def trace(request: httpx.Request) -> None:
             request.extensions["trace"] = note_socket
@@ -131,10 +133,15 @@ class Transport:
         self, path: str, content: bytes, accept: str, capture: Capture
     ) -> AsyncIterator[tuple[httpx.Response, asyncio.Timeout]]:
         headers = {"Content-Type": "application/json", "Accept": accept}
+
+        def note_sent() -> None:
+            capture.requests += 1
+            capture.billed = True
+
         try:
             async with (
                 asyncio.timeout(self.total_timeout) as deadline,
-                self.session() as session,
+                self.session(note_sent) as session,
                 session.stream(
                     "POST", self.url(path), content=content, headers=headers, auth=self.auth
                 ) as reply,
@@ -143,6 +150,7 @@ class Transport:
                 if reply.status_code != 200 or not reply.headers.get("content-type", "").lower().startswith(
                     accept
                 ):
+                    capture.billed = False
                     raise await self._refusal(reply)
                 yield reply, deadline
             return

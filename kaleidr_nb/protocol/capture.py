@@ -52,11 +52,17 @@ class Capture:
     context: dict[str, Any] = field(default_factory=dict, repr=False)
     """JSON that the dialect's fold needs besides the frames."""
     origin: Literal["live", "file", "cache"] = field(default="live", compare=False)
+    requests: int = field(default=0, compare=False)
+    """How many requests were sent for it."""
+    billed: bool = field(default=False, compare=False)
+    """Whether a request was sent and not refused. The service bills even one that is stopped at once."""
 
     def emptied(self) -> Capture:
         """The same call before any frame has come."""
         return replace(self, frames=[], outcome=None, notices=self.notices.copy())
 
-    def so_far(self) -> Capture:
-        """A capture that will not change: one still streaming is taken as stopped here."""
-        return self if self.outcome else replace(self, frames=self.frames.copy(), outcome=STOPPED)
+    def so_far(self, events: int | None = None) -> Capture:
+        """A capture that will not change, of the first `events`. An open one is taken as stopped there."""
+        if self.outcome and events is None:
+            return self
+        return replace(self, frames=self.frames[:events], outcome=STOPPED)

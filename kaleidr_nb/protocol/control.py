@@ -9,9 +9,9 @@ from typing import Any
 from ..units import distance
 from . import events as ev
 from .actions import AnyAction, ClearRoute, Fit, FitBounds, HighlightPlaces, ShowRoute, Spot
-from .answer import Option, Place, Route
 from .capture import Capture
 from .cards import CARDS, LAYERS, Card, Exhibit, Layer
+from .content import Option, Place, Route
 from .fold import Fold, by_wire_name
 from .geo import metres_between
 from .routes import route_from_action, route_from_event

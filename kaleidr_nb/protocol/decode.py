@@ -10,8 +10,6 @@ from typing import Any
 
 from pydantic_core import ErrorDetails, ValidationError, from_json
 
-from ..bulk import in_bulk
-from .sse import LARGE_FRAME
 from .wire import Event, UnknownEvent, UnreadableEvent, as_number
 
 _COORDINATE_FIELDS = {"coordinates", "lat", "lng", "image_lat", "image_lng"}
@@ -48,7 +46,7 @@ class Decoder:
             self._models[name].model_rebuild()
             validate = self._validators[name] = self._models[name].__pydantic_validator__.validate_json
         try:
-            return (validate if len(data) < LARGE_FRAME else in_bulk()(validate))(data)
+            return validate(data)
         except ValidationError:
             pass
         payload = self._parse(data)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from .answer import Answer
 from .capture import BILLED_RETRY, Capture, Failure, Outcome
 from .cards import Exhibit
 from .decode import Decoder
@@ -34,14 +33,13 @@ class Effect:
 
 
 class Fold:
-    """Applies a stream's events in order. `answer` is a snapshot that later events leave alone.
+    """Applies a stream's events in order.
 
     An event is handled by the method named `_on_<type>`; cards and layers by `_on_exhibit`.
     """
 
     events: ClassVar[Mapping[str, type[Event]]]
     name_of: ClassVar[Callable[[str, str], str] | None] = None
-    answer_type: ClassVar[type[Answer]] = Answer
     terminal_names: ClassVar[str] = "`end` or `error`"
 
     def __init__(self, capture: Capture) -> None:
@@ -52,7 +50,6 @@ class Fold:
         self._notices: list[str] = []
         self._started = False
         self._effects: list[Effect] = []
-        self._answer: Answer | None = None
 
     @classmethod
     def decoder(cls) -> Decoder:
@@ -63,7 +60,6 @@ class Fold:
         return frame[0] in (Ending.type, Error.type)
 
     def apply(self, event: Event) -> Sequence[Effect]:
-        self._answer = None
         self._effects = []
         if type(event) is UnreadableEvent:
             self._say("unreadable, ignored")
@@ -76,21 +72,14 @@ class Fold:
         return self._effects
 
     def close(self, outcome: Outcome) -> None:
-        self._answer = None
         if "status" not in self._fields:
             self._fields.update(status=outcome.status, error=outcome.error)
 
-    @property
-    def answer(self) -> Answer:
-        if self._answer is None:
-            self._text = ["".join(self._text)]
-            self._answer = self.answer_type(
-                raw_text=self._text[0],
-                notices=[*self.capture.notices, *self._notices],
-                capture=self.capture,
-                **self._snapshot(),
-            )
-        return self._answer
+    def fields(self) -> dict[str, Any]:
+        """The keyword arguments of an answer, as a snapshot that later events leave alone."""
+        self._text = ["".join(self._text)]
+        notices = [*self.capture.notices, *self._notices]
+        return {"raw_text": self._text[0], "notices": notices, "capture": self.capture, **self._snapshot()}
 
     def fork(self) -> Self:
         """An independent fold in the same state."""

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from .actions import Spot
-from .answer import Answer, Option, Place
 from .capture import Capture
+from .content import Option, Place
 from .events import Text
 from .fold import Fold, by_wire_name
 from .sse import Frame
@@ -90,18 +89,6 @@ class StreamFault(Event, _CamelCase):
     message: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class MapapropAnswer(Answer):
-    question_id: int | None = None
-    """Pass it to the next call to go on with the conversation."""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    bridge: Bridge | None = None
-    search: Search | None = None
-    has_more_results: bool = False
-    all_property_ids: list[str] = field(default_factory=list)
-
-
 _LEADING_TYPE = re.compile(r'\{\s*"type"\s*:\s*"([\w-]+)"')
 
 
@@ -121,7 +108,6 @@ class MapapropFold(Fold):
 
     events = by_wire_name(TextDelta, Bridge, SearchResult, Done, StreamFault)
     name_of = frame_type
-    answer_type = MapapropAnswer
     terminal_names = "`done` or `error`"
 
     def __init__(self, capture: Capture) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from .actions import Path, ShownRoute
-from .answer import Route, Way
+from .content import Route, Way
 from .events import RouteEvent
 from .wire import Attribution, Item
 

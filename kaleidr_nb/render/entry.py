@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from markupsafe import Markup
 
 from .. import units
-from ..protocol.answer import Answer, Place
+from ..answers.answer import Answer
+from ..answers.kinds import Summary
+from ..protocol.content import Place
 from ..protocol.error_body import QUOTA_EXCEEDED
 from ..protocol.events import Quota
 from ..protocol.geo import Point
-from ..protocol.small import Summary
 from .cards import card_html
 from .html import NOTHING, dotted, folded_list, link, map_link, optional, plain, rest, tag
 from .layers import layer_html

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
+from ..answers.scene import fitted_box
 from ..protocol.actions import Fit
 from ..protocol.decode import whole_characters
 from ..protocol.events import Text
-from ..protocol.scene import fitted_box
 from ..trace.checker import SEVERITIES, event_name
 from ..trace.timeline import Timeline
 from .html import tag

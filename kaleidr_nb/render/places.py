@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..protocol.answer import Place
+from ..protocol.content import Place
 from .html import label
 from .marks import AMBER, BLUE, GREY, Dot, Mark, Pin, popup
 

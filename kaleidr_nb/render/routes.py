@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from .. import units
 from ..protocol.actions import Step
-from ..protocol.answer import Route, Way
+from ..protocol.content import Route, Way
 from .html import credit, dotted, label, map_link, optional, rest, safe_color, tag
 from .marks import BLUE, GREY, Dot, Mark, Pin, Stroke, popup
 

@@ -9,7 +9,9 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from .. import units
-from ..protocol.answer import Answer, Place, Route
+from ..answers.answer import Answer
+from ..answers.privacy import public_answer
+from ..protocol.content import Place, Route
 from .entry import Entry, EntryRenderer
 from .html import credit, dotted, optional, tag
 
@@ -20,7 +22,7 @@ _DOLLAR_OUTSIDE_TAGS = re.compile(r"(<[^>]*>)|\$")
 
 
 def static_html(answers: Sequence[Answer]) -> str:
-    html = _MAP_LINK.sub(r"\1", str(Markup().join(map(_answer, answers))))
+    html = _MAP_LINK.sub(r"\1", str(Markup().join(_answer(public_answer(answer)) for answer in answers)))
     html = _DOLLAR_OUTSIDE_TAGS.sub(
         lambda found: found[1] or "<span>$</span>", html
     )  # or prices turn into TeX

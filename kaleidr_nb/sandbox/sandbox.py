@@ -17,7 +17,7 @@ from ..client import kaleidr, mapaprop
 from ..client.messages import checked_messages
 from ..errors import ConfigurationError, UsageError
 from . import mapaprop as estate
-from . import scenarios, small
+from . import scenarios, summaries
 from .connection import Play, Request, Server
 from .faults import REFUSALS, Reply, json_reply, refusal_for, refuse
 from .script import Cue, named
@@ -29,7 +29,7 @@ SAMPLE_VIEW = (60.1705, 24.9443, 15)  # central Helsinki, where the sample data 
 _TILE = re.compile(
     re.escape(kaleidr.PREFIX) + scenarios.TILE_PATH.format(z=r"(\d\d?)", x=r"(\d{1,9})", y=r"(\d{1,9})")
 )
-_SMALL = {"summary": small.summary, "button": small.button, "overview": small.overview}
+_SMALL = {"summary": summaries.summary, "button": summaries.button, "overview": summaries.overview}
 _DIALECT_AT = {kaleidr.PREFIX + path: dialect for dialect, path in kaleidr.PATHS.items()}
 _LONGEST_FIELD = 2000
 _CREDITS = 1_000_000

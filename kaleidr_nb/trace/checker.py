@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..bulk import in_bulk
+from ..answers.loading import Recorded, as_recording
+from ..protocol.dialects import DIALECTS
 from ..protocol.markers import marked_names
-from ..protocol.reader import DIALECTS
 from ..units import counted
-from .loading import Recorded, as_recording
 from .plausibility import Suspicion, implausible
 from .timeline import Timeline
 
@@ -80,7 +79,6 @@ def check(recording: Recorded) -> Report:
     return report_on([Timeline(capture) for capture in as_recording(recording).captures])
 
 
-@in_bulk()
 def report_on(timelines: Sequence[Timeline]) -> Report:
     findings = []
     for turn, timeline in enumerate(timelines):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from ..answers.answer import Answer
+from ..answers.loading import Recorded, answers_in
+from ..answers.scene import framing_of
 from ..errors import RecordingError
-from ..protocol.answer import Answer, Place, Route
+from ..protocol.content import Place, Route
 from ..protocol.geo import metres_between
-from ..protocol.scene import framing_of
 from ..units import distance
-from .loading import Recorded, answers_in
 
 if TYPE_CHECKING:
     from ..view.stage import Stage

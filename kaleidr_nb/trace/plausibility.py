@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
+from ..answers.scene import EDGE_TOLERANCE, extent, fitted_box
 from ..protocol.actions import Fit, Highlight
-from ..protocol.answer import Place, Route
 from ..protocol.cards import Card, ConstellationLayer, Exhibit, SatelliteCard
+from ..protocol.content import Place, Route
 from ..protocol.geo import Point, length_m, metres_between
-from ..protocol.scene import EDGE_TOLERANCE, extent, fitted_box
 from ..units import distance
 from .timeline import Timeline
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
-from ..bulk import in_bulk
-from ..protocol.answer import Answer, Place
+from ..answers.answer import Answer
+from ..answers.reader import answer_in
 from ..protocol.capture import CLOSED, Capture
+from ..protocol.content import Place
 from ..protocol.decode import Problem
+from ..protocol.dialects import DIALECTS
 from ..protocol.events import End, Text
 from ..protocol.fold import Effect, Fold
-from ..protocol.reader import DIALECTS
 from ..protocol.wire import Event
 
 _CHECKPOINTS = 128  # a fixed number keeps memory in step with the stream's size
@@ -19,7 +20,6 @@ _MOST_PROBLEMS = 10  # for one event; a garbled line could report every point
 
 
 class Timeline:
-    @in_bulk()
     def __init__(self, capture: Capture) -> None:
         self.capture = capture
         self.events: list[Event] = []
@@ -30,7 +30,7 @@ class Timeline:
         decoder = fold.decoder()
         for index, (name, data, _) in enumerate(capture.frames):
             if index % self._stride == 0:
-                fold.answer  # noqa: B018  (joins the text once, so that no seek has to)
+                fold.fields()  # joins the text once, so that no seek has to
                 self._checkpoints.append(fold.fork())
             event, was_open = decoder.decode(name, data), not fold.ended
             self.events.append(event)
@@ -38,7 +38,7 @@ class Timeline:
             if was_open and type(event) is End and event.actions is not None:
                 self._mark_superseded()
         fold.close(capture.outcome or CLOSED)
-        self.answer = fold.answer
+        self.answer = answer_in(fold)
         self.ended = fold.ended
 
     def __len__(self) -> int:
@@ -51,7 +51,7 @@ class Timeline:
         fold = self._checkpoints[count // self._stride].fork()
         for event in self.events[count - count % self._stride : count]:
             fold.apply(event)
-        return fold.answer
+        return answer_in(fold, count)
 
     @cached_property
     def first_text(self) -> int | None:

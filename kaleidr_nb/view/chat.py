@@ -71,7 +71,7 @@ class ChatPainter:
     def _put(self, position: int, turn: Turn) -> Entry:
         answer, is_latest = turn.snapshot, turn is self._latest
         is_worth_retrying = is_latest or (turn.is_aside and answer.status != "complete")
-        is_left_out = turn.is_history and turn not in self._history and self._client.sends_history
+        is_left_out = turn.is_history and turn not in self._history and self._client._sends_history
         entry = Entry(
             turn.id,
             answer,
@@ -97,7 +97,7 @@ class ChatPainter:
             [self._entries[turn][1] for turn in step] for _, step in groupby(turns, lambda turn: turn.step)
         ]
         client = turns[-1].client if turns else None
-        self._drawing.draw(steps, Powers(client, self._client.describes_places))
+        self._drawing.draw(steps, Powers(client, self._client._describes_places))
 
     def controls(self, public: bool = False) -> dict[str, Any]:
         turns = self._conversation.turns

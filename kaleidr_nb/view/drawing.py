@@ -8,13 +8,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..bulk import in_bulk
+from ..answers.answer import Answer
+from ..answers.scene import Scene, framing_of, scene_of
 from ..client.base import BaseClient
 from ..client.loop import SharedLock
-from ..protocol.answer import Answer, Route
 from ..protocol.camera import Framing
 from ..protocol.cards import LAYERS, Layer, WeatherLayer
-from ..protocol.scene import Scene, framing_of, scene_of
+from ..protocol.content import Route
 from ..render.cards import card_marks, look_of
 from ..render.entry import Entry
 from ..render.html import credit
@@ -137,7 +137,7 @@ class Drawing:
         drawn_from, group = self._groups.get(name) or (None, Group(self._map, name))
         self._groups[name] = ((inputs, self._meridian), group)
         if drawn_from != (inputs, self._meridian):
-            group.draw(in_bulk()(marks)(), self._meridian)
+            group.draw(marks(), self._meridian)
 
     def _show_toggles(self) -> None:
         toggles: list[dict[str, Any]] = []

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import ipyleaflet
 import ipywidgets
 import traitlets
-from ipywidgets.comm import create_comm
 
-from ..bulk import in_bulk
 from ..protocol.geo import cut_at_world_edge, near
 from ..render.html import tag
 from ..render.marks import BLUE, Dot, Mark, Picture, Pin, Ring, Stroke
@@ -35,24 +33,11 @@ class _Marker(ipyleaflet.Marker):
     kaleidr = traitlets.Dict().tag(sync=True, o=True)  # the popup, which the browser builds
 
 
-class _Bulky(ipywidgets.Widget):
-    """Opens without ipywidgets' search for binary data, which visits every number and would find none."""
-
-    comm: Any
-
-    def open(self) -> None:
-        self.comm = self.comm or create_comm(
-            target_name="jupyter.widget",
-            data={"state": self.get_state(), "buffer_paths": []},
-            metadata={"version": ipywidgets.__protocol_version__},
-        )
-
-
-class _Dots(_Bulky, ipyleaflet.GeoJSON):
+class _Dots(ipyleaflet.GeoJSON):
     kaleidr = traitlets.Bool(True).tag(sync=True, o=True)  # each feature's properties are its popup
 
 
-class _Line(_Bulky, ipyleaflet.Polyline):
+class _Line(ipyleaflet.Polyline):
     interactive = traitlets.Bool(False).tag(sync=True, o=True)  # or it would take the clicks on dots
 
 
@@ -85,11 +70,10 @@ class Group:
         for piece, layer in self._drawn:
             spare[_key(piece) if meridian == self._meridian else None].append((piece, layer))
         self._drawn, self._meridian = [], meridian
-        with in_bulk():
-            for piece in _pieces(marks):
-                twins = spare[_key(piece)]
-                index = next((index for index, (other, _) in enumerate(twins) if other == piece), None)
-                self._drawn.append((piece, _layer(piece, meridian)) if index is None else twins.pop(index))
+        for piece in _pieces(marks):
+            twins = spare[_key(piece)]
+            index = next((index for index, (other, _) in enumerate(twins) if other == piece), None)
+            self._drawn.append((piece, _layer(piece, meridian)) if index is None else twins.pop(index))
         self._show(tuple(layer for _, layer in self._drawn))
         for _, layer in (pair for twins in spare.values() for pair in twins):
             layer.close()

@@ -10,15 +10,15 @@ from typing import Any
 import anywidget
 import traitlets
 
+from ..answers.answer import Answer
+from ..answers.loading import Recorded, as_recording
 from ..arguments import positive
 from ..client.base import BaseClient
 from ..client.call import replay_times
 from ..client.loop import Job
-from ..protocol.answer import Answer
 from ..render.entry import Entry
 from ..render.events import detail_html, event_marks, event_rows, timing_text
 from ..trace.checker import report_on
-from ..trace.loading import Recorded, as_recording
 from ..trace.timeline import Timeline
 from .basemap import DEFAULT
 from .drawing import Powers

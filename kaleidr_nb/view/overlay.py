@@ -6,8 +6,9 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from ..protocol.answer import Answer, Place
-from ..protocol.scene import framing_of
+from ..answers.answer import Answer
+from ..answers.scene import framing_of
+from ..protocol.content import Place
 from ..render.html import credit, dotted, map_link, tag
 from ..render.marks import AMBER, GREEN, GREY, RED, Mark, Pin, Stroke, outline, popup
 from ..trace.comparison import Comparison

@@ -6,9 +6,9 @@ from typing import Any
 
 import ipywidgets
 
+from ..answers.answer import Answer
 from ..client.loop import SharedLock
 from ..errors import UsageError
-from ..protocol.answer import Answer
 from ..render.static import static_html
 from .basemap import DEFAULT
 from .drawing import Drawing
@@ -45,6 +45,8 @@ class Stage(ipywidgets.Box):
                 self._drawing.toggle(message["value"])
             else:
                 self._on_click(message["act"], message.get("turn"), message.get("value"))
+            if "id" in message:
+                self._panel.send({"received": message["id"]})
 
     def _on_click(self, act: str, turn_id: int | None, value: Any) -> None:
         pass

@@ -41,7 +41,7 @@ class Weather:
             self.problem = "No tiles are fetched for a recording unless you pass client=."
         elif layer and client:
             try:
-                self._source = TileSource(client.transport(), layer.tile_path_template or "")
+                self._source = TileSource(client._transport(), layer.tile_path_template or "")
             except KaleidrError as error:
                 self.problem = error.message
         self.follow()

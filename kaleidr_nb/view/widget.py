@@ -7,17 +7,18 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
+from ..answers.answer import Answer
+from ..answers.batch import Batch
+from ..answers.loading import Recorded, answers_in, as_recording
+from ..answers.recording import Recording
 from ..arguments import positive
 from ..client.base import BaseClient
 from ..client.cells import CellRun, running_cell, watch_cells
 from ..client.conversation import Conversation, Turn
 from ..client.kaleidr import Client
-from ..data.batch import Batch
 from ..errors import UsageError
-from ..protocol.answer import Answer, Place
+from ..protocol.content import Place
 from ..render.marks import PALETTE
-from ..trace.loading import Recorded, answers_in, as_recording
-from ..trace.recording import Recording
 from .basemap import DEFAULT
 from .callbacks import Callback
 from .chat import ChatPainter
@@ -264,11 +265,13 @@ class KaleidrMap(Stage):
         place: Place | None = next(
             (place for place in places if (place.name, place.lat) == (name, lat)), None
         )
-        if place is None or not self.client.describes_places:
+        if place is None or not self.client._describes_places:
             return
         described = self._conversation.described
         if (name, lat) not in described:
-            turn = Turn.pending(f"More about {name}", lambda *_: self.client.more_about(place), is_aside=True)
+            turn = Turn.pending(
+                f"More about {name}", lambda *_: self.client._more_about(place), is_aside=True
+            )
             described[name, lat] = turn
             self._runner.start(turn)
         self._panel.send({"reveal": described[name, lat].id})

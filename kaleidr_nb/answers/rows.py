@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..protocol.answer import Answer
 from ..protocol.cards import VehiclesLayer
 from ..protocol.geo import cut_at_world_edge
 from ..protocol.wire import Attribution, Line
+from .answer import Answer
 
 Geometry = dict[str, Any] | None
 Rows = Iterator[tuple[tuple[Any, ...], Geometry]]

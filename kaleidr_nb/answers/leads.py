@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ..protocol.redaction import ProseFilter, Secret, prose_in
 from ..protocol.sse import Frame
-from .redaction import ProseFilter, Secret, prose_in
 
 LEAD_FIELDS = ("lead_name", "lead_email", "lead_phone")
 

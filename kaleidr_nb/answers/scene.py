@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 from itertools import chain
 
-from .actions import Padding, Spot
-from .answer import Answer, Place, Route
-from .camera import DEEPEST_ZOOM, DEFAULT_MAX_ZOOM, DEFAULT_PADDING, Framing
-from .cards import (
+from ..protocol.actions import Padding, Spot
+from ..protocol.camera import DEEPEST_ZOOM, DEFAULT_MAX_ZOOM, DEFAULT_PADDING, Framing
+from ..protocol.cards import (
     ArrivalsCard,
     Card,
     ConstellationLayer,
@@ -25,8 +24,10 @@ from .cards import (
     VehiclesLayer,
     WeatherCard,
 )
-from .geo import EARTH_RADIUS_M, Box, Point, narrowest_box, plain_box
-from .wire import Located
+from ..protocol.content import Place, Route
+from ..protocol.geo import EARTH_RADIUS_M, Box, Point, narrowest_box, plain_box
+from ..protocol.wire import Located
+from .answer import Answer
 
 EDGE_TOLERANCE = 1e-4  # degrees: about 10 m, for boxes made from rounded coordinates
 _REGIONAL_ZOOM = {WeatherCard.type: 11.0, SatelliteCard.type: 4.0}

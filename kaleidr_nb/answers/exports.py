@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import geopandas
     import pandas
 
-    from ..protocol.answer import Answer
+    from .answer import Answer
 
 Table = Literal["places", "routes", "steps", "vehicles", "answers"]
 
@@ -34,12 +34,12 @@ class Exports:
 
         >>> answer.to_dataframe("steps")
         """
-        from .frames import dataframe
+        from .tables import dataframe
 
         return dataframe(self._answers(), table, self._with_question)
 
     def to_geodataframe(self, table: Table = "places") -> geopandas.GeoDataFrame:
         """`to_dataframe` with a geometry column, in EPSG:4326."""
-        from .frames import geodataframe
+        from .tables import geodataframe
 
         return geodataframe(self._answers(), table, self._with_question)

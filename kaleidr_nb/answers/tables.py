@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ..bulk import in_bulk
 from ..errors import MissingExtraError, UsageError
-from ..protocol.answer import Answer
+from .answer import Answer
 from .rows import TABLES, Geometry
 
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ def geodataframe(answers: Sequence[Answer], table: str, with_question: bool) -> 
     return library.GeoDataFrame(frame, geometry=library.GeoSeries(shapes, crs="EPSG:4326"))
 
 
-@in_bulk()
 def _frame_and_geometries(
     answers: Sequence[Answer], table: str, with_question: bool
 ) -> tuple[pandas.DataFrame, list[Geometry]]:

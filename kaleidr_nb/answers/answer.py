@@ -5,80 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..data.exports import Exports
-from .actions import Fit, Spot, Step
-from .capture import Capture, Failure, Status
-from .cards import Card, Layer
-from .events import Quota
-from .markers import without_markers, without_unfinished_marker
-from .wire import Attribution, Item, Line
+from ..protocol.actions import Fit, Spot
+from ..protocol.capture import Capture, Failure, Status
+from ..protocol.cards import Card, Layer
+from ..protocol.content import Option, Place, Route
+from ..protocol.events import Quota
+from ..protocol.markers import without_markers, without_unfinished_marker
+from .exports import Exports
 
 if TYPE_CHECKING:
-    from ..trace.recording import Recording
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    name: str
-    lat: float | None = None
-    lng: float | None = None
-    address: str | None = None
-    category: str | None = None
-    icon: str | None = None
-    source: str | None = None
-    id: str | None = None
-    unverified: bool = False
-    details: dict[str, Any] = field(default_factory=dict, hash=False)
-    """Fields beyond the contract's, or a listing's other columns."""
-
-    @property
-    def point(self) -> list[float] | None:
-        """`[lng, lat]`, if located."""
-        return None if self.lat is None or self.lng is None else [self.lng, self.lat]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Way:
-    """One line from origin to destination."""
-
-    id: str | None = None
-    coordinates: Line = field(repr=False)
-    distance_m: float | None = None
-    duration_s: float | None = None
-    steps: list[Step] = field(default_factory=list, repr=False)
-    delta_duration_s: float | None = field(default=None, repr=False)
-    """For an alternative: how much longer it takes than the route."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Route(Way):
-    label: str | None = None
-    profile: str | None = None
-    origin: str | None = None
-    destination: str | None = None
-    color: str | None = field(default=None, repr=False)
-    alternatives: list[Way] = field(default_factory=list, repr=False)
-    stops: list[Spot] = field(default_factory=list, repr=False)
-    connectors: list[Line] = field(default_factory=list, repr=False)
-    transit: Item | None = field(default=None, repr=False)
-    attribution: Attribution | None = field(default=None, repr=False)
-    """The route's own credit, or else the one inside `transit`."""
-
-    @property
-    def title(self) -> str:
-        ends = f"{self.origin} → {self.destination}" if self.origin and self.destination else None
-        return ends or self.label or self.id or "Route"
-
-
-@dataclass(frozen=True)
-class Option:
-    """A choice on offer. Taking it asks `send_text`, with `fields` as keywords."""
-
-    label: str
-    send_text: str
-    fields: dict[str, Any] = field(default_factory=dict)
+    from .recording import Recording
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -110,6 +48,8 @@ class Answer(Exports):
     error: Failure | None = None
     total_tokens: int | None = None
     capture: Capture = field(default_factory=Capture, compare=False)
+    events_read: int | None = field(default=None, compare=False)
+    """How many events had come when this snapshot was taken, if the stream was still open."""
 
     @cached_property
     def text(self) -> str:
@@ -131,9 +71,9 @@ class Answer(Exports):
 
     @property
     def recording(self) -> Recording:
-        from ..trace.recording import Recording
+        from .recording import Recording
 
-        return Recording([self.capture])
+        return Recording([self.capture.so_far(self.events_read)])
 
     def _answers(self) -> list[Answer]:
         return [self]

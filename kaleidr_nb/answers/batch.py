@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, SupportsIndex, overload
 
 from ..errors import KaleidrError
-from ..protocol.answer import Answer
+from .answer import Answer
 from .exports import Exports
 
 if TYPE_CHECKING:
-    from ..trace.recording import Recording
+    from .recording import Recording
 
 
 class Batch(list[Answer], Exports):
@@ -36,7 +36,7 @@ class Batch(list[Answer], Exports):
 
     @property
     def recording(self) -> Recording:
-        from ..trace.recording import Recording
+        from .recording import Recording
 
         return Recording([answer.capture for answer in self], batch=True)
 

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ..protocol.capture import CLOSED, Capture, Outcome
+from ..protocol.dialects import DIALECTS
+from ..protocol.fold import Fold
+from ..protocol.sse import Frame
+from ..protocol.wire import Event
 from .answer import Answer
-from .capture import CLOSED, Capture, Outcome
-from .control import ControlFold
-from .fold import Fold
-from .mapaprop import MapapropFold
-from .small import ButtonFold, OverviewFold, SummaryFold
-from .sse import Frame
-from .wire import Event
+from .kinds import ButtonReply, MapapropAnswer, Summary
 
-DIALECTS: dict[str, type[Fold]] = {
-    "control": ControlFold,
-    "summary": SummaryFold,
-    "overview": OverviewFold,
-    "button": ButtonFold,
-    "mapaprop": MapapropFold,
+_KINDS: dict[str, type[Answer]] = {
+    "summary": Summary,
+    "overview": Summary,
+    "button": ButtonReply,
+    "mapaprop": MapapropAnswer,
 }
+
+
+def answer_in(fold: Fold, events_read: int | None = None) -> Answer:
+    """A snapshot of a fold. `events_read` is for one whose stream has not closed."""
+    return _KINDS.get(fold.capture.dialect, Answer)(**fold.fields(), events_read=events_read)
 
 
 class Reader:
@@ -30,6 +33,13 @@ class Reader:
         self.fold = DIALECTS[capture.dialect](capture)
         self._decoder = self.fold.decoder()
         self._prepare = prepare
+        self._answer: Answer | None = None
+
+    @property
+    def answer(self) -> Answer:
+        if self._answer is None:
+            self._answer = answer_in(self.fold, None if self.capture.outcome else len(self.capture.frames))
+        return self._answer
 
     def read(self, frame: Frame) -> Event:
         self.capture.frames.append(frame)
@@ -37,11 +47,13 @@ class Reader:
         if self._prepare:
             self._prepare(event)
         self.fold.apply(event)
+        self._answer = None
         return event
 
     def close(self, outcome: Outcome) -> None:
         self.capture.outcome = outcome
         self.fold.close(outcome)
+        self._answer = None
 
 
 def answer_of(capture: Capture) -> Answer:
@@ -50,4 +62,4 @@ def answer_of(capture: Capture) -> Answer:
     for name, data, _ in capture.frames:
         fold.apply(decode(name, data))
     fold.close(capture.outcome or CLOSED)
-    return fold.answer
+    return answer_in(fold)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..protocol.sse import Frame
+from .sse import Frame
 
 REDACTED = "[redacted]"
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..bulk import in_bulk
-from ..protocol.answer import Answer
+from .answer import Answer
 from .rows import SHAPES, TABLES
 
 _KINDS = {
@@ -17,7 +16,6 @@ _KINDS = {
 }
 
 
-@in_bulk()
 def feature_collection(answers: Sequence[Answer], with_question: bool) -> dict[str, Any]:
     """A place that was not located stays in, with a null geometry."""
     features = []

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import Field
 
-from .answer import Answer
 from .events import Ending, Error, Quota, Start, Text
 from .fold import Fold, by_wire_name
 from .wire import Amount, Event, Items
+
+_UNKEPT = ("source", "session_id", "purpose", "full_text")
 
 
 class Address(Event):
@@ -59,37 +59,10 @@ class ButtonEnd(Ending):
     total_ms: Amount | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Summary(Answer):
-    """The result of `Client.summary` and `Client.overview`."""
-
-    name: str | None = None
-    address: str | None = None
-    website: str | None = None
-    summary: str | None = None
-    poi_type: str | None = None
-    category: str | None = None
-    city: str | None = None
-    country: str | None = None
-    sources: list[Any] = field(default_factory=list)
-    parsed: Any = None
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class ButtonReply(Answer):
-    """The result of `Client.button`."""
-
-    reply: str | None = None
-    query_type: str | None = None
-    first_token_ms: float | None = None
-    total_ms: float | None = None
-
-
-class _SmallFold(Fold):
+class _FieldFold(Fold):
     def _keep(self, event: Event) -> None:
-        """Copy the event's fields that the result has too. Null never erases."""
-        own = self.answer_type.__dataclass_fields__
-        kept = {key: value for key, value in vars(event).items() if key in own and value is not None}
+        """Copy the event's fields into the result. Null never erases."""
+        kept = {key: value for key, value in vars(event).items() if key not in _UNKEPT and value is not None}
         self._fields.update(kept)
         if kept:
             self._say(f"noted: {', '.join(kept)}")
@@ -105,16 +78,14 @@ class _SmallFold(Fold):
         super()._on_end(event)
 
 
-class SummaryFold(_SmallFold):
+class SummaryFold(_FieldFold):
     events = by_wire_name(Text, Address, SummaryStart, Website, SummaryEnd, Error, Quota)
-    answer_type = Summary
 
 
 class OverviewFold(SummaryFold):
     events = {**SummaryFold.events, **by_wire_name(Title)}  # noqa: RUF012
 
 
-class ButtonFold(_SmallFold):
+class ButtonFold(_FieldFold):
     events = by_wire_name(Text, ButtonStart, ButtonEnd, Quota)
-    answer_type = ButtonReply
     terminal_names = "`end`"

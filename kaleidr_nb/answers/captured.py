@@ -1,31 +1,26 @@
-"""Opens what people have: our recordings, bodies saved by curl, and HAR files."""
+"""Streams that other tools captured: bodies saved by curl, and HAR files."""
 
 from __future__ import annotations
 
 import base64
 import json
-import os
 import re
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, BinaryIO
+from typing import Any
 from urllib.parse import urlsplit
 
-from ..arguments import as_path
 from ..errors import RecordingError, StreamTooLargeError
-from ..protocol.answer import Answer
 from ..protocol.capture import CLOSED, Capture
 from ..protocol.decode import whole_characters
+from ..protocol.dialects import DIALECTS
 from ..protocol.error_body import code_and_message
 from ..protocol.mapaprop import MapapropFold, frame_type
-from ..protocol.reader import DIALECTS
 from ..protocol.sse import Frame, Splitter
-from .recording import FORMAT, Recording, parse
+from .recording import Recording
 
-MAX_FILE_BYTES = 256 * 2**20
 _EXPECTED = "Expected a kaleidr_nb recording, a stream saved with curl -N, or a HAR file."
 _HTTP_HEAD = re.compile(r"\s*HTTP/[\d.]+ (\d{3})[^\n]*(?:\n[^\n]+)*+\n*")
-_HEADER = re.compile(rf'^ *\{{.{{0,100}}"format": *"{FORMAT}"', re.M)
 _BY_PATH = {
     "/chat/control/stream": "control",
     "/chat/summary/stream": "summary",
@@ -34,58 +29,9 @@ _BY_PATH = {
     "/mapaprop-chat-ai-v1/chat/stream": "mapaprop",
 }
 
-Recorded = Recording | Answer | list[Answer] | str | os.PathLike[str]
-"""Anything that a recording can be had from."""
 
-
-def load(path: str | os.PathLike[str]) -> Recording:
-    """Open a recording, a `curl -N` capture or a HAR file. A stream that failed still loads.
-
-    >>> load("capture.sse").answer
-    """
-    try:
-        with as_path(path).open("rb") as file:
-            return read(file, str(path))
-    except OSError as problem:
-        raise RecordingError(f"{path} cannot be read: {problem.strerror}.", "Check the path.") from None
-
-
-def as_recording(source: Recorded) -> Recording:
-    if isinstance(source, Recording):
-        return source
-    if isinstance(source, str | os.PathLike):
-        return load(source)
-    if isinstance(source, Answer):
-        return source.recording
-    if _is_answers(source):
-        return Recording([answer.capture for answer in source], batch=True)
-    raise RecordingError(
-        f"A {type(source).__name__} is not a recording.", "Pass a recording, an answer or a path."
-    )
-
-
-def answers_in(source: Recorded) -> tuple[list[Answer], bool]:
-    """The answers, without folding again those that are at hand, and whether they are a batch."""
-    if isinstance(source, Answer):
-        return [source], False
-    if isinstance(source, list | tuple) and _is_answers(source):
-        return list(source), True
-    recording = as_recording(source)
-    return recording.answers, recording.batch
-
-
-def _is_answers(source: object) -> bool:
-    return isinstance(source, list | tuple) and all(isinstance(item, Answer) for item in source)
-
-
-def read(file: BinaryIO, name: str) -> Recording:
-    content = bytearray()
-    while chunk := file.read(2**20):
-        content += chunk
-        if len(content) > MAX_FILE_BYTES:
-            raise RecordingError(
-                f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.", "Save fewer streams."
-            )
+def text_of(content: bytes, name: str) -> str:
+    """The text of the file called `name`, with plain line ends."""
     if b"\0" in content[:200]:
         raise RecordingError(f"{name} is not UTF-8 text: it is UTF-16 or binary.", "Save it as UTF-8.")
     try:
@@ -99,8 +45,11 @@ def read(file: BinaryIO, name: str) -> Recording:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         raise RecordingError(f"{name} is empty.", _EXPECTED)
-    if header := _HEADER.search(text, 0, 4000):  # whatever stands above it is skipped, keeping line numbers
-        return parse("\n" * text.count("\n", 0, header.start()) + text[header.start() :], name)
+    return text
+
+
+def captured(text: str, name: str) -> Recording:
+    """The streams in a file that is not one of our recordings."""
     if isinstance(har := _json(text), dict) and isinstance(har.get("log"), dict):
         return _from_har(har["log"].get("entries"), name)
     return Recording([_from_body(text, name)])

@@ -11,15 +11,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..data.batch import Batch
 from ..errors import RecordingError
 from ..files import replace_file
-from ..protocol.answer import Answer
 from ..protocol.capture import CLOSED, Capture, Outcome
-from ..protocol.reader import DIALECTS, answer_of
+from ..protocol.dialects import DIALECTS
 from ..protocol.sse import Frame
 from ..protocol.wire import Lat, Lng
 from ..units import counted
+from .answer import Answer
+from .batch import Batch
+from .privacy import public_capture
+from .reader import answer_of
 
 FORMAT = "kaleidr-nb-recording"
 VERSION = 1
@@ -78,7 +80,7 @@ class Recording:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file, replacing any that is there. A failure leaves the old one whole."""
         lines = [_dump({"format": FORMAT, "version": VERSION, "streams": len(self), "batch": self.batch})]
-        for capture in self.captures:
+        for capture in map(public_capture, self.captures):
             frames = capture.frames
             fields = {key: getattr(capture, key) for key in _Stream.model_fields if key != "frames"}
             fields["outcome"] = None if capture.outcome == CLOSED else capture.outcome

@@ -1,1 +1,0 @@
-"""Answers as GeoJSON and tables."""

@@ -1,0 +1,71 @@
+"""The things that an answer is made of: places, routes and choices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .actions import Spot, Step
+from .wire import Attribution, Item, Line
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    name: str
+    lat: float | None = None
+    lng: float | None = None
+    address: str | None = None
+    category: str | None = None
+    icon: str | None = None
+    source: str | None = None
+    id: str | None = None
+    unverified: bool = False
+    details: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Fields beyond the contract's, or a listing's other columns."""
+
+    @property
+    def point(self) -> list[float] | None:
+        """`[lng, lat]`, if located."""
+        return None if self.lat is None or self.lng is None else [self.lng, self.lat]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Way:
+    """One line from origin to destination."""
+
+    id: str | None = None
+    coordinates: Line = field(repr=False)
+    distance_m: float | None = None
+    duration_s: float | None = None
+    steps: list[Step] = field(default_factory=list, repr=False)
+    delta_duration_s: float | None = field(default=None, repr=False)
+    """For an alternative: how much longer it takes than the route."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route(Way):
+    label: str | None = None
+    profile: str | None = None
+    origin: str | None = None
+    destination: str | None = None
+    color: str | None = field(default=None, repr=False)
+    alternatives: list[Way] = field(default_factory=list, repr=False)
+    stops: list[Spot] = field(default_factory=list, repr=False)
+    connectors: list[Line] = field(default_factory=list, repr=False)
+    transit: Item | None = field(default=None, repr=False)
+    attribution: Attribution | None = field(default=None, repr=False)
+    """The route's own credit, or else the one inside `transit`."""
+
+    @property
+    def title(self) -> str:
+        ends = f"{self.origin} → {self.destination}" if self.origin and self.destination else None
+        return ends or self.label or self.id or "Route"
+
+
+@dataclass(frozen=True)
+class Option:
+    """A choice on offer. Taking it asks `send_text`, with `fields` as keywords."""
+
+    label: str
+    send_text: str
+    fields: dict[str, Any] = field(default_factory=dict)
