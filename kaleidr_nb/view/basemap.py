@@ -2,38 +2,44 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import ipyleaflet
 import traitlets
 
-from ..errors import ConfigurationError
+from ..render.basemap import DEFAULT, basemap_of
 
-DEFAULT: Any = "default"
+__all__ = ["DEFAULT", "BasemapLayer", "basemap_layer"]
 
 
-class Basemap(ipyleaflet.TileLayer):
+class BasemapLayer(ipyleaflet.TileLayer):
+    """A TileLayer with two options of Leaflet's that ipyleaflet leaves out."""
+
     # OpenStreetMap refuses requests with no Referer, which some notebook servers would strip.
     referrer_policy = traitlets.Unicode("strict-origin-when-cross-origin").tag(sync=True, o=True)
+    subdomains: Any = traitlets.List(["a", "b", "c"]).tag(sync=True, o=True)
 
 
-def basemap_layer(basemap: Any) -> Basemap | None:
-    """From an xyzservices provider or its name, a URL template, or None for no tiles."""
-    if basemap == DEFAULT:
-        basemap = os.environ.get("KALEIDR_BASEMAP", "").strip() or "OpenStreetMap.Mapnik"
-    if basemap is None or str(basemap).lower() == "none":
+def basemap_layer(basemap: Any) -> BasemapLayer | None:
+    """A new layer for whatever `basemap_of` takes, or None for no tiles.
+
+    The caller owns it. A user's TileLayer is only read, so closing the result leaves that one as it was.
+    """
+    tiles = basemap_of(basemap)
+    if tiles is None:
         return None
-    if isinstance(basemap, str) and "{z}" in basemap:
-        return Basemap(url=basemap, base=True, max_zoom=19)
-    try:
-        provider = ipyleaflet.basemaps.query_name(basemap) if isinstance(basemap, str) else basemap
-        url = provider.build_url(scale_factor="{r}")
-    except (ValueError, AttributeError) as problem:
-        advice = "Pass an xyzservices provider or its name, a URL with {z}, {x} and {y}, or None."
-        raise ConfigurationError(f"The basemap cannot be used: {str(problem).rstrip('.')}.", advice) from None
-    credit, deepest = (
-        provider.get("html_attribution") or provider.get("attribution"),
-        provider.get("max_zoom", 18),
+    return BasemapLayer(
+        base=True,
+        url=tiles.url,
+        name=tiles.name,
+        attribution=str(tiles.credit_html) or None,
+        subdomains=list(tiles.subdomains),
+        tile_size=tiles.tile_size,
+        zoom_offset=tiles.zoom_offset,
+        tms=tiles.tms,
+        min_zoom=tiles.min_zoom,
+        max_native_zoom=tiles.max_native_zoom,
+        max_zoom=tiles.max_zoom,
+        bounds=tiles.bounds and [list(corner) for corner in tiles.bounds],
+        opacity=tiles.opacity,
     )
-    return Basemap(url=url, base=True, attribution=credit, max_native_zoom=deepest, max_zoom=max(deepest, 19))
