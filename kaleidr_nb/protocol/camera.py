@@ -13,6 +13,7 @@ DEFAULT_PADDING = 48.0  # room for a pin above the top point
 DEFAULT_MAX_ZOOM = 16.0
 DEEPEST_ZOOM = 19.0
 MOST_PADDING = 0.8  # of the map's width or height, so that a huge padding still leaves a view
+_NEAR_THE_EDGE = 150  # degrees; a view beyond this looks across 180°
 
 
 class Framing(NamedTuple):
@@ -56,6 +57,14 @@ def view_of(framing: Framing, width: float, height: float) -> View:
     world = TILE_PX * 2**zoom
     lng, lat = unproject((x0 + x1 + (right - left) / world) / 2, (y0 + y1 + (bottom - top) / world) / 2)
     return View(lat, lng, zoom, width, height)
+
+
+def meridian_of(box: Box) -> float:
+    """The middle of the copy of the world that marks are drawn on, while the camera frames this box."""
+    if max(-box.west, box.east) <= _NEAR_THE_EDGE:
+        return 0
+    middle = (box.west + box.east) / 2
+    return math.copysign(180, middle) if box.east - box.west < 100 else middle  # steady while more pins come
 
 
 def _within(before: float, after: float, size: float) -> tuple[float, float]:

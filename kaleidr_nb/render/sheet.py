@@ -46,6 +46,8 @@ class Sheet:
     """The live layers, hidden ones too."""
     weather: WeatherLayer | None = None
     """Its marks are tiles, which depend on the view."""
+    credits_without_weather: list[Credit] = field(default_factory=list)
+    """What to credit when there is `weather` and its tiles cannot be drawn."""
     subject: str | None = None
     """The id of the turn, or the batch, that the camera is on."""
     is_guess: bool = False
@@ -118,6 +120,7 @@ def sheet_of(
         framing_of([turn.answer for turn in states[-1]]),
         layers=[layer for _, layer in scene.layers],
         weather=next((layer for layer in reversed(shown) if isinstance(layer, WeatherLayer)), None),
+        credits_without_weather=_credits(scene, [one for one in shown if not isinstance(one, WeatherLayer)]),
         subject=first.batch or first.id,
         is_guess=last.status == "streaming" and last.fit is None,
     )
