@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Iterable
+from difflib import get_close_matches
 from numbers import Real
 from pathlib import Path
 
@@ -14,6 +16,13 @@ def positive(name: str, value: object) -> float:
     if isinstance(value, Real) and 0 < float(value) < math.inf:
         return float(value)
     raise UsageError(f"{name} is {value!r}.", "Pass a positive number.")
+
+
+def did_you_mean(given: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """Advice that names the one of `known` that `given` looks like a slip for, if any."""
+    spellings = {name.casefold(): name for name in known}
+    close = get_close_matches(given.casefold(), spellings, n=1, cutoff=cutoff)
+    return f"Did you mean {spellings[close[0]]}?" if close else None
 
 
 def as_path(value: object) -> Path:

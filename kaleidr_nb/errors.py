@@ -35,6 +35,14 @@ class ConfigurationError(KaleidrError, ValueError):
     """A key, address or option is missing or unusable. Nothing was sent."""
 
 
+class CacheError(ConfigurationError):
+    """The cache folder cannot be read or written."""
+
+
+class BudgetSpentError(KaleidrError):
+    """The client's `budget` of tokens is spent. Nothing was sent."""
+
+
 class UsageError(KaleidrError, ValueError):
     """An argument or a call cannot be honoured. Nothing was sent."""
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import httpx
 
 from ..answers.answer import Answer
+from ..answers.usage import Usage
 from ..arguments import positive
 from ..errors import ConfigurationError
 from ..protocol.content import Place
 from .call import Call
 from .credentials import KeyAuth, api_root
+from .meter import Meter, MeteredTransport
 from .transport import Transport
 
 
@@ -48,7 +51,29 @@ class BaseClient:
         self._root = None if base_url is None else api_root(base_url, self._prefix)
         self.idle_timeout = positive("idle_timeout", idle)
         self.total_timeout = positive("total_timeout", total)
+        self._meter = Meter()
         self._read_environment()
+
+    @property
+    def usage(self) -> Usage:
+        """What this client has cost so far: `requests`, `tokens`, `unmetered` and `reused`.
+
+        A request counts when it is sent, and its tokens when its stream has closed.
+        """
+        return self._meter.usage
+
+    @property
+    def budget(self) -> float | None:
+        """The tokens after which no request starts, or None for no limit. It can be changed at any time.
+
+        A stream billed with no count is taken to cost as much as the average answer so far, or a token
+        for every four bytes that it sent if that is more. Streams that are open run to their end.
+        """
+        return self._meter.budget
+
+    @budget.setter
+    def budget(self, tokens: float | None) -> None:
+        self._meter.budget = tokens
 
     def _read_environment(self) -> None:
         if self._auth is None and os.environ.get(self._key_variable, "").strip():
@@ -68,18 +93,25 @@ class BaseClient:
                 "host."
             )
             raise ConfigurationError(f"There is no {self.service} address.", advice, code="no_base_url")
-        return Transport(self._root, self._auth, self.idle_timeout, self.total_timeout)
+        return MeteredTransport(self._root, self._auth, self.idle_timeout, self.total_timeout, self._meter)
+
+    def _check_fields(self, fields: Mapping[str, Any]) -> None:
+        """Raise `UsageError` for a keyword that `_turn` does not take, before a turn is made of it."""
 
     def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         """The call that asks `question` after the `earlier` turns of a conversation."""
         raise NotImplementedError
 
-    def _more_about(self, place: Place) -> Call[Answer]:
+    def _more_about(self, place: Place, refresh: bool = False) -> Call[Answer]:
         raise NotImplementedError
 
     @property
     def _describes_places(self) -> bool:
         return type(self)._more_about is not BaseClient._more_about
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle or a copy has no credentials, and looks for a key in its own environment."""
+        return {**vars(self), "_auth": None, "_meter": copy.copy(self._meter)}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._root or 'with no address yet'}>"

@@ -3,30 +3,41 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
-import warnings
 from pathlib import Path
 
 from ..answers.loading import load
 from ..answers.recording import Recording
 from ..arguments import as_path
-from ..errors import ConfigurationError, KaleidrError, RecordingError
+from ..errors import CacheError, KaleidrError, RecordingError
+from ..files import replace_file
 from ..protocol.capture import Capture
 
 
+def request_name(url: str, content: bytes) -> str:
+    """What a request is saved under. The order of its fields makes no difference."""
+    body = json.loads(content)
+    if list(body) != ["messages"]:  # a plain question is hashed as it is sent, which keeps old caches valid
+        content = json.dumps(body, sort_keys=True).encode()
+    return hashlib.sha256(url.encode() + content).hexdigest()[:32]
+
+
 class Cache:
+    """A folder with one recording for each request."""
+
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = as_path(folder).absolute()
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-        except OSError as problem:
-            message = f"The cache folder {self._folder} cannot be made: {problem.strerror}."
-            raise ConfigurationError(message, "Choose another folder.") from None
+        self._make_folder()
 
-    def get(self, url: str, request: bytes) -> Capture | None:
-        path = self._path(url, request)
-        if not path.exists():
+    def get(self, name: str) -> Capture | None:
+        path = self._path(name)
+        try:
+            path.stat()
+        except (FileNotFoundError, NotADirectoryError):
             return None
+        except OSError as problem:
+            raise self._error(f"cannot be read: {problem.strerror}.") from None
         try:
             capture = load(path).captures[-1]
         except RecordingError as problem:  # asking again would be billed, so that is the user's call
@@ -36,12 +47,32 @@ class Cache:
         capture.origin = "cache"
         return capture
 
-    def put(self, url: str, request: bytes, capture: Capture) -> None:
+    def put(self, name: str, capture: Capture) -> None:
+        self._make_folder()
+        try:
+            Recording([capture]).save(self._path(name))
+        except KaleidrError as problem:
+            raise self._error(f"did not take an answer: {problem.message}") from None
+
+    def check_writable(self) -> None:
+        """Write a real file, since permissions say nothing of a full disk."""
+        self._make_folder()
+        trial = self._folder / ".trial"
+        try:
+            replace_file(trial, "trial")
+        except KaleidrError as problem:
+            raise self._error(f"cannot keep answers: {problem.message}") from None
+        trial.unlink(missing_ok=True)
+
+    def _make_folder(self) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            Recording([capture]).save(self._path(url, request))
-        except (OSError, KaleidrError) as problem:  # the answer is paid for: still hand it over
-            warnings.warn(f"The answer was not cached: {problem}", stacklevel=1)
+        except OSError as problem:
+            raise self._error(f"cannot be made: {problem.strerror}.") from None
 
-    def _path(self, url: str, request: bytes) -> Path:
-        return self._folder / f"{hashlib.sha256(url.encode() + request).hexdigest()[:32]}.jsonl"
+    def _error(self, trouble: str) -> CacheError:
+        advice = "Check its permissions and free space, or choose another folder."
+        return CacheError(f"The cache folder {self._folder} {trouble}", advice, code="cache_unusable")
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{name}.jsonl"

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import asyncio
+import warnings
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Generic, Self, TypeVar, cast
 
 from ..answers.answer import Answer
 from ..answers.reader import Reader
-from ..errors import KaleidrError, StreamFailedError, StreamTruncatedError
+from ..errors import CacheError, KaleidrError, QuotaExceededError, StreamFailedError, StreamTruncatedError
 from ..protocol.capture import CLOSED, STOPPED, Capture, Failure, Outcome
+from ..protocol.decode import whole_characters
 from ..protocol.sse import Frame
 from ..protocol.wire import Event
 from .loop import Job
+from .refusals import quota_in
 from .transport import Deliver
 
 A = TypeVar("A", bound=Answer, covariant=True)
@@ -22,9 +26,18 @@ Source = Callable[[Deliver], Awaitable[None]]
 
 _UNTIMED_GAP_S = 0.03  # the replay pace of a capture that has no times
 
+running_call: ContextVar[Call[Answer]] = ContextVar("running_call")
+"""The call whose frames the current task fetches, so that the meter can follow it to its end."""
+
 
 def new_capture(dialect: str, question: str | None, endpoint: str | None = None) -> Capture:
-    return Capture(dialect, question, endpoint, datetime.now(UTC))
+    now = datetime.now(UTC)
+    now = now.replace(microsecond=now.microsecond // 1000 * 1000)  # a GeoPackage holds no finer time
+    return Capture(dialect, question and whole_characters(question), endpoint, now)
+
+
+def _warn_not_cached(error: CacheError) -> None:
+    warnings.warn(f"The answer was not cached. {error}", stacklevel=1)
 
 
 class Call(Generic[A]):
@@ -34,9 +47,12 @@ class Call(Generic[A]):
         self, capture: Capture, source: Source, prepare: Callable[[Event], None] | None = None
     ) -> None:
         self.reader = Reader(capture, prepare)
-        self.source = source
+        self._source = source
         self.error: KaleidrError | None = None
-        self.on_complete: Callable[[Capture], None] | None = None
+        self.on_close: list[Callable[[Answer], None]] = []
+        self.save: Callable[[Capture], None] | None = None
+        """Puts a complete answer in the cache."""
+        self.on_not_saved: Callable[[CacheError], None] = _warn_not_cached
         self._closed_as = CLOSED
 
     @classmethod
@@ -70,6 +86,11 @@ class Call(Generic[A]):
     def answer(self) -> A:
         return cast(A, self.reader.answer)
 
+    async def source(self, deliver: Deliver) -> None:
+        """Fetch the frames, without reading them."""
+        running_call.set(self)
+        await self._source(deliver)
+
     async def run(self, on_event: Callable[[Event], Awaitable[None] | None] | None = None) -> None:
         """Read to the end. A failure is kept for `result`, not raised."""
         read = self.reader.read
@@ -96,12 +117,19 @@ class Call(Generic[A]):
             self.error = error
             failure = Failure(error.message, error.code, error.advice)
             outcome = Outcome("truncated" if isinstance(error, StreamTruncatedError) else "failed", failure)
+            if isinstance(error, QuotaExceededError) and (quota := quota_in(error.body or "")):
+                self.reader.fold.apply(quota)
         self.close(outcome)
 
     def close(self, outcome: Outcome) -> None:
         self.reader.close(outcome)
-        if self.on_complete and self.answer.status == "complete":
-            self.on_complete(self.reader.capture)
+        while self.on_close:
+            self.on_close.pop()(self.answer)
+        if self.save and self.answer.status == "complete":
+            try:
+                self.save(self.reader.capture)
+            except CacheError as error:  # the answer is paid for: still hand it over
+                self.on_not_saved(error)
 
     def result(self) -> A:
         answer = self.answer

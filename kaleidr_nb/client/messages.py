@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..answers.answer import Answer
 from ..errors import UsageError
@@ -40,10 +41,19 @@ def checked_messages(question: str | Sequence[Message]) -> list[dict[str, str]]:
     return [dict(message) for message in given]
 
 
+def with_extra(body: Mapping[str, Any], extra_body: object) -> dict[str, Any]:
+    """The request's own fields, and then the caller's, which may not replace them."""
+    extra = {} if extra_body is None else extra_body
+    if not isinstance(extra, Mapping) or not all(isinstance(name, str) for name in extra):
+        raise UsageError("extra_body is not a dict of named fields.", 'Pass one such as {"locale": "fi"}.')
+    if taken := [name for name in extra if name in body]:
+        raise UsageError(f"extra_body would replace the request's own {taken[0]}.", "Leave that field out.")
+    return {**body, **extra}
+
+
 def with_history(question: str, earlier: Sequence[Answer]) -> tuple[list[Message], list[str]]:
     """The newest whole turns that fit before the question, and what the user must be told."""
-    completed = [answer for answer in earlier if answer.status == "complete"]
-    turns = [(answer.question, reply) for answer in completed if (reply := answer.text or answer.prompt)]
+    turns = [(answer.question, reply) for answer in earlier if (reply := answer.text or answer.prompt)]
     backwards: list[Message] = [_user(checked_question(question))]
     room, clipped = MAX_TOTAL_CHARS - len(question), 0
     for asked, reply in reversed(turns):

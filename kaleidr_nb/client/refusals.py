@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import json
+import math
 import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from .. import errors
+from ..protocol.decode import Decoder
 from ..protocol.error_body import QUOTA_EXCEEDED, code_and_message
+from ..protocol.events import Quota
+
+_LONGEST_WAIT_S = 1e15  # HTTP allows any number of digits, and a float must stay finite
 
 _Kind = tuple[type[errors.RefusedError], str, str]
 
@@ -61,17 +68,35 @@ def refusal(status: int, headers: Mapping[str, str], body: str) -> errors.Refuse
     kind, summary, advice = (
         _BY_CODE.get(code or "") or _BY_STATUS.get(status) or _BY_CLASS.get(status // 100, _OTHER)
     )
-    wait = _retry_after(headers.get("retry-after", ""))
+    wait = _retry_after(headers)
     if wait and kind is errors.RateLimitError:
-        advice = f"Wait {wait:.0f} s, then ask again."
+        advice = f"Wait {math.ceil(wait):,} s, then ask again."
     label = ", ".join(filter(None, [f"HTTP {status}", code]))
     message = f"{summary} ({label})" + (f": {detail.rstrip('.')}." if detail else ".")
     return kind(message, advice, code=code, status_code=status, body=body, retry_after=wait)
 
 
-def _retry_after(header: str) -> float | None:
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header.strip()):
-        return float(header)
+def quota_in(body: str) -> Quota | None:
+    """The meter's reading in the JSON body of a quota refusal, wherever the body has it."""
+    top = json.loads(body)
+    parts = [part for part in (top, *top.values()) if isinstance(part, dict)]
+    reading = {key: part[key] for part in parts for key in Quota.model_fields if key in part}
+    quota = Decoder({Quota.type: Quota}, None).decode(Quota.type, json.dumps(reading))
+    return quota if reading and isinstance(quota, Quota) else None
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds, or a date, which is measured on the server's own clock if it shows it (RFC 9110, 10.2.3)."""
+    value = headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return min(float(value), _LONGEST_WAIT_S)
+    if (due := _timestamp(value)) is None:
+        return None
+    return max(due - (_timestamp(headers.get("date", "")) or time.time()), 0)
+
+
+def _timestamp(http_date: str) -> float | None:
     with suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+        moment = parsedate_to_datetime(http_date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()  # the asctime form names no zone
     return None
