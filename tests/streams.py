@@ -16,7 +16,7 @@ WEATHER = "What is the weather like?"
 TRAMS = "Where are the trams?"
 OSM = {"text": "© OpenStreetMap contributors", "url": "https://www.openstreetmap.org/copyright"}
 LINE = [[24.94, 60.17], [24.95, 60.17]]
-OPENING = [("phase", {"phase": "thinking"}), ("start", {})]
+OPENING = [("phase", {"phase": "thinking", "session_id": "s"}), ("start", {"session_id": "s"})]
 
 
 def text(words):
@@ -48,7 +48,8 @@ def early(*actions):
 
 
 def end(**fields):
-    return "end", fields
+    """With no `actions` unless they are given, so that early ones stand."""
+    return "end", {"full_text": "", "places": [], "question_type": "test", "response_time": 1, **fields}
 
 
 def body(*frames):

@@ -67,4 +67,4 @@ def test_frames_are_the_same_for_every_split(name):
 def test_findings(name):
     found = {finding.code for finding in check(stream(name)).findings if finding.severity != "info"}
     wanted = set(EXPECTED[name].get("findings", ["no-terminal"]))
-    assert found >= wanted if wanted else not found
+    assert found == wanted

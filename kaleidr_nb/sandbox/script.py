@@ -86,6 +86,7 @@ def reply(
         "actions": list(actions),
         "dropped_places": [place["name"] for place in dropped],
         "question_type": "sample",
+        "response_time": 0,  # a script takes no time to work out
         "total_tokens": 40 + len(tokens(text)),
         **{name: payload for name, payload in (*before, *after) if name in _REPEATED_IN_END},
     }

@@ -8,10 +8,10 @@ from functools import cached_property
 from ..answers.answer import Answer
 from ..answers.reader import answer_in
 from ..protocol.capture import CLOSED, Capture
-from ..protocol.content import Place
+from ..protocol.content import Place, Route
 from ..protocol.decode import Problem
 from ..protocol.dialects import DIALECTS
-from ..protocol.events import End, Text
+from ..protocol.events import End, Ending, RouteEvent, Text
 from ..protocol.fold import Effect, Fold
 from ..protocol.wire import Event
 
@@ -59,10 +59,40 @@ class Timeline:
 
     @cached_property
     def first_pin(self) -> int | None:
-        for index, effects in enumerate(self.effects):
-            if any(isinstance(effect.subject, Place) and effect.subject.point for effect in effects):
-                return index
-        return None
+        pins = (index for index, subject in self.subjects if isinstance(subject, Place) and subject.point)
+        return next(pins, None)
+
+    @cached_property
+    def end(self) -> int:
+        """The index of `end`, or else of the last event."""
+        ends = (index for index, event in enumerate(self.events) if isinstance(event, Ending))
+        return next(ends, max(len(self) - 1, 0))
+
+    @cached_property
+    def subjects(self) -> list[tuple[int, object]]:
+        """All that was put on the map, each with the index of its event."""
+        numbered = enumerate(self.effects)
+        return [
+            (index, effect.subject) for index, effects in numbered for effect in effects if effect.subject
+        ]
+
+    @cached_property
+    def route_events(self) -> dict[str, int]:
+        """By id, the index of the last `route` event."""
+        numbered = enumerate(self.events[: self.end + 1])
+        return {event.id: index for index, event in numbered if isinstance(event, RouteEvent) and event.id}
+
+    def drawn_at(self, subject: object) -> int:
+        """The index of the event that first put this pin, line or fit on the map."""
+        return self._first_drawn.get(_identity(subject), self.end)
+
+    @cached_property
+    def _first_drawn(self) -> dict[object, int]:
+        return {_identity(subject): index for index, subject in reversed(self.subjects)}
+
+    def broke(self, index: int, *codes: str) -> bool:
+        """Whether the fold reported one of these codes for an event."""
+        return any(effect.code in codes for effect in self.effects[index])
 
     @staticmethod
     def _take_problems(problems: list[Problem]) -> list[Effect]:
@@ -80,3 +110,10 @@ class Timeline:
         for effects in self.effects:
             if any(effect.early and not effect.code for effect in effects):
                 effects.append(Effect("superseded by end"))
+
+
+def _identity(subject: object) -> object:
+    """Later details make a new `Place` or `Route`, which keeps the name or the line."""
+    if isinstance(subject, Place):
+        return subject.name
+    return id(subject.coordinates if isinstance(subject, Route) else subject)
