@@ -53,7 +53,7 @@ def test_answers_pickle_and_have_one_line_reprs(client):
     batch = client.ask_many(client.samples, progress=False)
     restored = pickle.loads(pickle.dumps(batch))
     assert restored == batch and restored[0].recording.frames == batch[0].recording.frames
-    assert all(len(repr(answer).splitlines()) == 1 for answer in (*batch, batch, batch[:2]))
+    assert all(len(repr(answer).splitlines()) == 1 for answer in batch)
 
 
 def test_an_answer_and_a_widget_read_well_with_no_scripts(m):

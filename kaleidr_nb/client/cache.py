@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..answers.loading import load
 from ..answers.recording import Recording
 from ..arguments import as_path
 from ..errors import CacheError, KaleidrError, RecordingError
-from ..files import replace_file
+from ..files import check_writable
 from ..protocol.capture import Capture
 
 
@@ -28,9 +30,15 @@ class Cache:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = as_path(folder).absolute()
+        self._unwritten: dict[str, Capture] = {}
+        """Answers that are paid for, and that the folder has not taken yet."""
         self._make_folder()
 
     def get(self, name: str) -> Capture | None:
+        if unwritten := self._unwritten.get(name):
+            with suppress(CacheError):
+                self.put(name, unwritten)
+            return replace(unwritten, origin="cache")
         path = self._path(name)
         try:
             path.stat()
@@ -48,21 +56,20 @@ class Cache:
         return capture
 
     def put(self, name: str, capture: Capture) -> None:
+        self._unwritten[name] = capture
         self._make_folder()
         try:
             Recording([capture]).save(self._path(name))
         except KaleidrError as problem:
             raise self._error(f"did not take an answer: {problem.message}") from None
+        self._unwritten.pop(name, None)
 
     def check_writable(self) -> None:
-        """Write a real file, since permissions say nothing of a full disk."""
         self._make_folder()
-        trial = self._folder / ".trial"
         try:
-            replace_file(trial, "trial")
+            check_writable(self._path("trial"))
         except KaleidrError as problem:
             raise self._error(f"cannot keep answers: {problem.message}") from None
-        trial.unlink(missing_ok=True)
 
     def _make_folder(self) -> None:
         try:

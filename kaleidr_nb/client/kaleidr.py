@@ -17,10 +17,12 @@ from ..errors import UsageError
 from ..protocol.capture import Capture
 from ..protocol.content import Place
 from .base import BaseClient
-from .batch import BatchRun
+from .batch import Asker, BatchRun
 from .cache import Cache, request_name
 from .call import Call, Stream, new_capture
 from .messages import Message, checked_messages, with_extra, with_history
+from .questions import RowQuestion, labelled
+from .template import filled
 from .transport import encode_body
 
 PREFIX = "/inference-api/b2b/v1"
@@ -79,6 +81,7 @@ class Client(BaseClient):
         self.last_batch: Batch | None = None
         """What the latest `ask_many` or `ask_rows` got, even if it was interrupted."""
         self._cache = None if cache is None else Cache(cache)
+        self._left_over: dict[str, dict[str, Capture]] = {}
 
     def ask(self, question: Question, *, refresh: bool = False, extra_body: Fields | None = None) -> Answer:
         """Ask, and wait for the whole answer. An interrupt closes the connection.
@@ -118,21 +121,61 @@ class Client(BaseClient):
         return self._control(question, refresh, extra_body).stream()
 
     def ask_many(
-        self, questions: Iterable[str], concurrency: int = 4, *, refresh: bool = False, progress: bool = True
+        self,
+        questions: Iterable[str] | Mapping[Any, str],
+        concurrency: int = 4,
+        *,
+        refresh: bool = False,
+        progress: bool = True,
+        extra_body: Fields | None = None,
     ) -> Batch:
-        """Ask several at a time. There is an answer for each question, in order, failed or not."""
-        self._transport()  # a missing key is one error, not one for each question
-        run = BatchRun(
-            questions,
-            partial(self._control, refresh=refresh, extra_body=None),
-            concurrency,
-            self._cache is not None,
-        )
-        try:
-            run.wait(progress)
-        finally:
-            self.last_batch = run.batch()
-        return self.last_batch
+        """Ask several at a time. The `Batch` has an answer for each question, in order, failed or not.
+
+        A repeated question is asked once. One warning counts the answers that are not complete. An
+        interrupt lets the open streams finish and a second cuts them; `last_batch` then holds what came,
+        and a rerun reuses it.
+
+        >>> table["answer"] = client.ask_many(table["question"]).to_dataframe("answers")["text"]
+
+        Args:
+            questions: Any iterable of them. A pandas column's index and a dict's keys become their labels.
+            concurrency: How many streams may be open at once, from 1 to 64.
+            refresh: Ask again, and pay again, even where an answer is saved.
+            progress: Whether to show a bar.
+            extra_body: Further fields of every request, sent as they are.
+
+        Raises:
+            UsageError: `questions` or an option cannot be used. Nothing was sent.
+            ConfigurationError: The key is missing or the cache is unusable, and no answer is saved.
+        """
+        return self._ask_all(labelled(questions), concurrency, refresh, progress, extra_body)
+
+    def ask_rows(
+        self,
+        table: Any,
+        template: str,
+        concurrency: int = 4,
+        *,
+        refresh: bool = False,
+        progress: bool = True,
+        extra_body: Fields | None = None,
+    ) -> Batch:
+        """Ask a question about each row of a table. The options and the `Batch` are those of `ask_many`.
+
+        A row with a blank in a column that the template uses is not asked, and its error says so.
+
+        >>> cafes = client.ask_rows(sites, "Cafés near {name}").to_dataframe()
+        >>> cafes.join(sites, on="row", rsuffix="_site")
+
+        Args:
+            table: A pandas, GeoPandas or polars table, or a list of dicts.
+            template: The question, with column names in braces. `{lat}` and `{lng}` come from the
+                geometry, in any CRS, and the places' `distance_m` is measured from there.
+
+        Raises:
+            UsageError: The template cannot be filled in, as when a column is misspelt. Nothing was sent.
+        """
+        return self._ask_all(filled(table, template), concurrency, refresh, progress, extra_body)
 
     def summary(self, *, refresh: bool = False, extra_body: Fields | None = None, **fields: Any) -> Summary:
         """Describe a place, or with `type="building"` a building, and wait for the whole `Summary`.
@@ -206,7 +249,7 @@ class Client(BaseClient):
             if name != "extra_body":
                 advice = did_you_mean(name, _OPTIONS) or "Leave it out, or send it in extra_body."
                 raise UsageError(f"Kaleidr's chat takes no field called {name}.", advice)
-        encode_body(with_extra({"messages": []}, fields.get("extra_body")))
+        _chat_body([], fields.get("extra_body"))
 
     def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         self._check_fields(fields)
@@ -220,10 +263,33 @@ class Client(BaseClient):
         known = {key: value for key, value in fields.items() if value is not None}
         return self._summary("summary", known, refresh, None)
 
+    def _ask_all(
+        self,
+        rows: list[RowQuestion],
+        concurrency: int,
+        refresh: bool,
+        progress: bool,
+        extra_body: Fields | None,
+    ) -> Batch:
+        def cached(question: Question) -> Capture | None:
+            content = _chat_body(checked_messages(question), extra_body)
+            return None if refresh else self._cached("control", content)
+
+        def check_ready() -> None:
+            self._meter.check()
+            self._transport()
+            if self._cache:
+                self._cache.check_writable()
+
+        same_extras = self._request_name("control", _chat_body([], extra_body))
+        left_over = {} if self._cache else self._left_over.setdefault(same_extras, {})
+        call = partial(self._control, refresh=True, extra_body=extra_body)
+        asker = Asker(cached, call, check_ready, self._meter, left_over, refresh)
+        return BatchRun(rows, asker, concurrency).ask(progress, partial(setattr, self, "last_batch"))
+
     def _control(self, question: Question, refresh: bool, extra_body: Fields | None) -> Call[Answer]:
         messages = checked_messages(question)
-        content = encode_body(with_extra({"messages": messages}, extra_body))
-        return self._call("control", content, messages[-1]["content"], refresh)
+        return self._call("control", _chat_body(messages, extra_body), messages[-1]["content"], refresh)
 
     def _summary(
         self, dialect: str, fields: Fields, refresh: bool, extra_body: Fields | None
@@ -255,6 +321,10 @@ class Client(BaseClient):
     def _request_name(self, dialect: str, content: bytes) -> str:
         self._read_environment()
         return request_name(f"{self._root}{PATHS[dialect]}", content)
+
+
+def _chat_body(messages: Sequence[Message], extra_body: Fields | None) -> bytes:
+    return encode_body(with_extra({"messages": messages}, extra_body))
 
 
 def _free_body(fields: Fields, extra_body: Fields | None) -> bytes:

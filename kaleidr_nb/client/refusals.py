@@ -78,7 +78,10 @@ def refusal(status: int, headers: Mapping[str, str], body: str) -> errors.Refuse
 
 def quota_in(body: str) -> Quota | None:
     """The meter's reading in the JSON body of a quota refusal, wherever the body has it."""
-    top = json.loads(body)
+    try:
+        top = json.loads(body)
+    except ValueError:  # blanking a secret in it may have broken it
+        return None
     parts = [part for part in (top, *top.values()) if isinstance(part, dict)]
     reading = {key: part[key] for part in parts for key in Quota.model_fields if key in part}
     quota = Decoder({Quota.type: Quota}, None).decode(Quota.type, json.dumps(reading))

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from geographiclib.geodesic import Geodesic
+
 Point = Sequence[float]
 EARTH_RADIUS_M = 6_371_008.8
 
@@ -32,6 +34,15 @@ def metres_between(a: Point, b: Point) -> float:
     lat_a, lat_b, turn = math.radians(a[1]), math.radians(b[1]), math.radians(b[0] - a[0])
     chord = math.sin((lat_b - lat_a) / 2) ** 2 + math.cos(lat_a) * math.cos(lat_b) * math.sin(turn / 2) ** 2
     return 2 * EARTH_RADIUS_M * math.asin(math.sqrt(min(chord, 1)))
+
+
+def geodesic_metres(a: Point, b: Point) -> float:
+    """On the WGS 84 ellipsoid, as a GIS measures. `metres_between` is faster, and within 0.6 % of it."""
+    return float(Geodesic.WGS84.Inverse(a[1], a[0], b[1], b[0], Geodesic.DISTANCE)["s12"])
+
+
+def has_length(line: Sequence[Point]) -> bool:
+    return any(point[0] != line[0][0] or point[1] != line[0][1] for point in line)
 
 
 def length_m(line: Sequence[Point]) -> float:
@@ -79,4 +90,4 @@ def cut_at_world_edge(line: Sequence[Point], meridian: float = 0) -> list[Sequen
             pieces[-1].append([meridian + side, edge_lat])
             pieces.append([[meridian - side, edge_lat]])
         pieces[-1].append([lng, lat])
-    return list(pieces)
+    return [piece for piece in pieces if has_length(piece)]  # a line may only touch the edge
