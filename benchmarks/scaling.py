@@ -14,9 +14,9 @@ import pandas
 from kaleidr_nb import Inspector, KaleidrMap, Sandbox, check, compare, load
 from kaleidr_nb.answers.reader import Reader
 from kaleidr_nb.cli import main
+from kaleidr_nb.client.pacing import PAINT_INTERVAL_S
 from kaleidr_nb.protocol.capture import Capture
 from kaleidr_nb.render.entry import Entry
-from kaleidr_nb.view.pacer import FRAME_S
 from kaleidr_nb.view.panel import Panel
 from tests import screen
 from tests.streams import CAFES, OPENING, WEATHER, body, end, eventually, recording_of, text
@@ -26,7 +26,7 @@ from .library import mixed_stream
 from .report import ms, seconds, side_by_side
 
 COLUMNS = ("Work", "Base size", "Base", "Ten times", "Time", "Memory", "Within 12×")
-TOKENS_PER_PAINT = round(200 * FRAME_S)  # at 200 tokens a second
+TOKENS_PER_PAINT = round(200 * PAINT_INTERVAL_S)  # at 200 tokens a second
 
 
 def features(sandbox, m, folder):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .answers.batch import Batch
     from .answers.loading import load
     from .answers.recording import Recording
+    from .client.conversation import Conversation
     from .client.kaleidr import Client
     from .client.mapaprop import MapapropClient
     from .protocol.content import Place, Route
@@ -28,6 +29,7 @@ __all__ = [
     "Answer",
     "Batch",
     "Client",
+    "Conversation",
     "Inspector",
     "KaleidrError",
     "KaleidrMap",
@@ -44,6 +46,7 @@ __all__ = [
 
 # Imported on first use, so that a script pays for no widget library.
 _HOMES = {
+    "client.conversation": ["Conversation"],
     "client.kaleidr": ["Client"],
     "client.mapaprop": ["MapapropClient"],
     "answers.batch": ["Batch"],

@@ -2,7 +2,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from kaleidr_nb import KaleidrError, errors
-from kaleidr_nb.client.cells import watch_cells
+from kaleidr_nb.client.loop import watch_cells
 from kaleidr_nb.client.messages import checked_messages, with_history
 
 from . import screen

@@ -45,25 +45,26 @@ class Scene:
     layers: list[tuple[int, Layer]] = field(default_factory=list)
 
 
-def scene_of(steps: Sequence[Sequence[Answer]]) -> Scene:
-    """A step is one turn's answer, or a batch whose answers do not clear each other."""
+def standing_routes(states: Sequence[Sequence[Answer]]) -> list[tuple[int, Route]]:
+    """The routes that no later answer has cleared or replaced."""
     routes: list[tuple[int, Route]] = []
-    earlier: dict[tuple[str, float | None, float | None], tuple[int, Place]] = {}
-    current: list[tuple[int, Answer]] = []
     position = 0
-    for step in steps:
-        if not step:
-            continue
-        for index, answer in current:
-            earlier.update({(p.name, p.lat, p.lng): (index, p) for p in answer.places if p.lat is not None})
-        current = list(enumerate(step, position))
-        position += len(step)
-        gone = {key for answer in step for key in answer.cleared_route_ids}
-        gone |= {route.id for answer in step for route in answer.routes if route.id}
-        cleared = any(answer.clears_routes for answer in step)
+    for state in states:
+        gone = {key for answer in state for key in answer.cleared_route_ids}
+        gone |= {route.id for answer in state for route in answer.routes if route.id}
+        cleared = any(answer.clears_routes for answer in state)
         routes = [] if cleared else [(index, route) for index, route in routes if route.id not in gone]
-        routes += [(index, route) for index, answer in current for route in answer.routes]
+        routes += [(index, route) for index, answer in enumerate(state, position) for route in answer.routes]
+        position += len(state)
+    return routes
 
+
+def scene_of(states: Sequence[Sequence[Answer]]) -> Scene:
+    """A state is one turn's answer, or a batch whose answers do not clear each other."""
+    answers = list(enumerate(chain.from_iterable(states)))
+    first = len(answers) - next((len(state) for state in reversed(states) if state), 0)
+    current = answers[first:]
+    earlier = {(p.name, p.lat, p.lng): (at, p) for at, old in answers[:first] for p in old.places if p.point}
     places = [(index, place) for index, answer in current for place in answer.places if place.lat is not None]
     for _, place in places if earlier else ():
         earlier.pop((place.name, place.lat, place.lng), None)
@@ -71,7 +72,7 @@ def scene_of(steps: Sequence[Sequence[Answer]]) -> Scene:
         places=places,
         earlier_places=list(earlier.values()),
         highlights=[(index, spot) for index, answer in current for spot in answer.highlights],
-        routes=routes,
+        routes=standing_routes(states),
         cards=[(index, card) for index, answer in current for card in answer.cards],
         layers=[(index, layer) for index, answer in current for layer in answer.layers.values()],
     )

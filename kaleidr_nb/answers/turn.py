@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from .answer import Answer
 
@@ -18,11 +19,62 @@ class Turn:
     """Shared by the turns of one batch, which are on the map together."""
     picked: Mapping[int, int] = field(default_factory=dict)
     """The way that the user chose for each route, both by position."""
+    role: Literal["follow-up", "alone", "shown", "replayed"] = "shown"
+    """The first two were asked in this conversation, with and without its history."""
+    fields: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The keywords that it was asked with; for a summary, the place's name and latitude."""
+    parent: str | None = None
+    """The turn that it follows in the history."""
+    cell: str | None = None
+    """The notebook cell that asked it."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_asked(self) -> bool:
+        return self.role in ("follow-up", "alone")
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether anything came. A turn that was refused or never sent leaves all else as it was."""
+        return bool(self.answer.capture.frames or self.answer.places or self.answer.routes)
 
     @property
     def is_summary(self) -> bool:
         """Whether it is one of the smaller streams, which leave the map and the history as they are."""
         return self.answer.capture.dialect in ("summary", "overview", "button")
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A conversation at one moment: all that a view needs to draw it."""
+
+    turns: Sequence[Turn] = ()
+    open: Sequence[str] = ()
+    """The turns that are connected or waiting. That outlasts `end`, since `quota` follows it."""
+    waiting: Sequence[str] = ()
+    history: frozenset[str] | None = None
+    """The turns that the next follow-up would send; None where the server keeps them."""
+    can_undo: bool = False
+    is_blocked: bool = False
+    """Whether a cell is waiting for a turn, which holds clicks back."""
+
+    @property
+    def questions(self) -> list[Turn]:
+        """The turns that are not summaries."""
+        return [turn for turn in self.turns if not turn.is_summary]
+
+    @property
+    def offer(self) -> Turn | None:
+        """The turn whose choices can be taken."""
+        live = (turn for turn in reversed(self.questions) if turn.has_begun or turn.id in self.open)
+        return turn if (turn := next(live, None)) and turn.is_asked else None
+
+    @property
+    def retriable(self) -> set[str]:
+        """The last question, and each place's last summary if it did not complete."""
+        summaries = {tuple(turn.fields.values()): turn for turn in self.turns if turn.is_summary}
+        turns = [*self.questions[-1:], *(t for t in summaries.values() if t.answer.status != "complete")]
+        return {turn.id for turn in turns if turn.is_asked and turn.id not in self.open}
 
 
 def turns_of(answers: Sequence[Answer], is_batch: bool) -> list[Turn]:

@@ -1,177 +1,181 @@
-"""The turns of a conversation: their order, their history, and their running one at a time."""
+"""What a user can do with a conversation, with or without a widget."""
 
 from __future__ import annotations
 
-import asyncio
-import copy
-import itertools
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
 from ..answers.answer import Answer
-from ..answers.reader import answer_of
-from ..errors import KaleidrError
-from ..protocol.capture import STOPPED, Capture
-from ..protocol.wire import Event
+from ..answers.batch import Batch
+from ..answers.recording import Recording
+from ..answers.turn import Turn
+from ..errors import UsageError
+from ..protocol.content import Option
 from .base import BaseClient
-from .call import Call, new_capture
-from .cells import CellRun
-from .loop import Errands, Job, on_loop_thread
+from .call import Call
+from .kaleidr import Client
+from .keeper import Callback, Keeper, Request, new_turn
+from .loop import CellRun, Job, on_loop_thread, running_cell, watch_cells
 
-_ids = itertools.count()
+C = TypeVar("C", bound=Callback)
 
 
-@dataclass(eq=False, repr=False)
-class Turn:
-    snapshot: Answer
-    """The answer as of the last paint, which any thread may read."""
-    begin: Callable[[Turn, bool], Call[Answer]] | None = None
-    """Makes its call; the flag asks to bypass the cache. None for an answer that is only shown."""
-    client: BaseClient | None = None
-    previous: Turn | None = None
-    is_history: bool = False
-    is_aside: bool = False
-    is_replay: bool = False
-    was_stopped: bool = False
-    rank: int = 0
-    """Its place in the history's order. A cell keeps the rank of its first turn ever."""
-    fields: dict[str, Any] = field(default_factory=dict)
-    step: object = field(default_factory=object)
-    """Shared by the answers of a batch."""
-    color: str | None = None
-    picked: dict[int, int] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    call: Call[Answer] | None = None
-    job: Job[None] | None = None
-    errands: Errands | None = None
-    """Set while a cell blocks on the turn: that cell's thread then does the painting."""
-    id: int = field(default_factory=lambda: next(_ids))
+class Asking:
+    """The methods that `Conversation` and `KaleidrMap` share."""
 
-    @classmethod
-    def pending(
-        cls, question: str | None, begin: Callable[[Turn, bool], Call[Answer]], **fields: Any
-    ) -> Turn:
-        return cls(Answer(capture=new_capture("control", question)), begin, **fields)
-
-    @classmethod
-    def replaying(cls, capture: Capture, speed: float | None, client: BaseClient | None) -> Turn:
-        return cls.pending(
-            capture.question, lambda *_: Call.replaying(capture, speed), client=client, is_replay=True
-        )
+    _keeper: Keeper
 
     @property
-    def is_billed(self) -> bool:
-        """Whether beginning it makes a request."""
-        return self.begin is not None and not self.is_replay
-
-    def result(self) -> Answer:
-        return self.call.result() if self.call else self.snapshot
+    def answers(self) -> Batch:
+        """The answers so far, oldest first, with a batch's exports. Summaries of places are left out."""
+        return Batch(turn.answer for turn in self._keeper.snapshot.questions)
 
     @property
-    def answer(self) -> Answer:
-        return self.call.answer if self.call and on_loop_thread() else self.snapshot
+    def recording(self) -> Recording:
+        """The whole conversation, to save, check or replay. It raises `RecordingError` if that is empty."""
+        turns = self._keeper.snapshot.questions
+        return Recording([turn.answer.capture for turn in turns], len({t.batch or t.id for t in turns}) < 2)
 
-    @property
-    def is_open(self) -> bool:
-        """Still connected or queued. That outlasts `end`, since `quota` follows it."""
-        return self.job is not None
+    def ask(self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any) -> Answer:
+        """Ask a follow-up, and return its answer when that is complete.
 
-    def lineage(self) -> Iterator[Turn]:
-        """This turn and those that it follows, newest first."""
-        turn: Turn | None = self
-        while turn:
-            yield turn
-            turn = turn.previous
+        With `history=False` the question is asked on its own. With `refresh=True` it is asked, and billed,
+        even if an answer is saved. Other keywords go to the client, as `extra_body` does. A failure raises
+        a `KaleidrError`, whose `answer` holds what came.
 
+        >>> chat.ask("Cafés near the Ateneum").places
+        """
+        return self._wait_for(self._question(question, fields, history, refresh, running_cell())).result()
 
-class Conversation:
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self.described: dict[tuple[str, float], Turn] = {}
-        """The summary of each place, by name and latitude, so that none is billed twice."""
-        self._head: Turn | None = None
-        self._cells: dict[str, tuple[object, int]] = {}  # each one's latest run, and its rank
-        self._one_at_a_time = asyncio.Lock()
-        self._before_clear: Conversation | None = None
+    async def ask_async(
+        self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
+    ) -> Answer:
+        """`ask`, to be awaited. A widget's buttons go on working meanwhile."""
+        _refuse_in_callback()
+        request = self._question(question, fields, history, refresh, running_cell())
+        await Job(self._keeper.run(request)).wait_async()
+        self._keeper.command(tuple)  # so that the widget has drawn the end
+        return request.result()
 
-    def add(self, *turns: Turn) -> None:
-        self.turns += turns
-        self._before_clear = None
+    def submit(
+        self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
+    ) -> Future[Answer]:
+        """`ask` in the background. A failure is the status of the future's answer, not an exception."""
+        request = self._question(question, fields, history, refresh, running_cell())
+        answer: Future[Answer] = Future()
+        answer.set_running_or_notify_cancel()
 
-    def question(
-        self, client: BaseClient, text: str, fields: dict[str, Any], history: bool, cell: CellRun | None
-    ) -> Turn:
-        def begin(turn: Turn, refresh: bool) -> Call[Answer]:
-            earlier = [other.answer for other in turn.lineage() if other is not turn][::-1]
-            return client._turn(text, earlier, refresh, **fields)
+        def hand_over() -> None:
+            self._keeper.command(tuple)  # so that the widget has drawn the end
+            answer.set_result(request.turn.answer)
 
-        turn = Turn.pending(text if isinstance(text, str) else None, begin, client=client, is_history=history)
-        turn.rank, turn.fields = turn.id, fields
-        if history:
-            if cell:
-                self._rewind_if_run_again(cell, turn)
-            turn.previous, self._head = self._head, turn
-        return turn
+        self._keeper.command(lambda: self._keeper.add(request))
+        # On a thread of its own: the future's lock and callbacks are the user's, and must not hold the loop.
+        Job(request.ended.wait()).when_done(threading.Thread(target=hand_over, daemon=True).start)
+        return answer
 
-    def again(self, old: Turn) -> Turn:
-        """The same question in the same context, taking the old turn's place in the history."""
-        assert old.begin is not None
-        kept = {
-            key: getattr(old, key)
-            for key in ("client", "previous", "is_history", "is_aside", "rank", "fields")
-        }
-        turn = Turn.pending(old.snapshot.question, old.begin, **kept)
-        if old.is_history:
-            self._head = turn
-        return turn
+    def choose(self, option: Option | int | str, **fields: Any) -> Answer:
+        """Ask one of the last answer's `options`, given as itself, its position or its label.
 
-    def in_history(self) -> set[Turn]:
-        return set(self._head.lineage()) if self._head else set()
+        >>> chat.choose(chat.ask("What is near the church?").options[0])
+        """
+        offer = self._keeper.snapshot.offer
+        options = offer.answer.options if offer else []
+        chosen = [one for at, one in enumerate(options) if option in (one, at, one.label, one.send_text)]
+        if not offer or not chosen:
+            advice = f"The choices are: {', '.join(repr(one.label) for one in options) or 'none'}."
+            raise UsageError(f"The last answer does not offer {option!r}.", advice)
+        return self.ask(chosen[0].send_text, **{**offer.fields, **chosen[0].fields, **fields})
 
-    def clear(self, undoable: bool = False) -> None:
-        if not undoable:
-            self._before_clear = None
-        elif self.turns:  # a double click must not replace it with the empty one
-            self._before_clear = copy.copy(self)
-        self.turns, self.described, self._head, self._cells = [], {}, None, {}
+    def retry(self) -> Answer:
+        """Ask the last question again in its old context, and wait as `ask` does. It is billed again."""
+        asked = [turn for turn in self._keeper.snapshot.questions if turn.is_asked]
+        if not asked:
+            raise UsageError("There is nothing to retry.", "Ask a question first.")
+        return self._wait_for(self._again(asked[-1])).result()
 
-    @property
-    def can_undo_clear(self) -> bool:
-        return self._before_clear is not None
+    def stop(self) -> None:
+        """Close the connection, keep what came, and drop the questions that are waiting."""
+        self._until_closed(self._keeper.stop)
 
-    def undo_clear(self) -> None:
-        if self._before_clear:
-            vars(self).update(vars(self._before_clear))
+    def clear(self) -> None:
+        """Stop, and start a new conversation."""
+        self._until_closed(lambda: self._keeper.clear(can_undo=False))
 
-    def _rewind_if_run_again(self, cell: CellRun, turn: Turn) -> None:
-        run, turn.rank = self._cells.get(cell.cell, (cell.run, turn.rank))
-        self._cells[cell.cell] = (cell.run, turn.rank)
-        if run is not cell.run and self._head:
-            for later in list(self._head.lineage()):
-                if later.rank >= turn.rank:
-                    self._head = later.previous
+    def on_event(self, callback: C, remove: bool = False) -> C:
+        """Call `callback` with each typed event, or with `remove=True` no longer. It works as a decorator.
 
-    async def run(
+        The stream waits for the callback, which may block on the client but must `submit`, not `ask`.
+        """
+        if not callable(callback):
+            raise UsageError("on_event takes a function.", "Pass one that takes an event.")
+        others = [other for other in self._keeper.callbacks if other != callback]
+        self._keeper.callbacks = others if remove else [*others, callback]
+        return callback
+
+    def _question(
         self,
-        turn: Turn,
-        refresh: bool,
-        on_start: Callable[[], None],
-        on_event: Callable[[Event], Awaitable[None] | None],
-    ) -> None:
-        assert turn.begin is not None
-        try:
-            async with asyncio.Lock() if turn.is_aside else self._one_at_a_time:
-                try:
-                    turn.call = turn.begin(turn, refresh)
-                except KaleidrError as error:
-                    turn.call = Call.refused(turn.snapshot.question, error)
-                on_start()
-                await turn.call.run(on_event)
-        finally:
-            turn.snapshot = turn.call.answer if turn.call else _never_sent(turn.snapshot.capture)
+        text: str,
+        fields: Mapping[str, Any],
+        history: bool = True,
+        refresh: bool = False,
+        cell_run: CellRun | None = None,
+    ) -> Request:
+        client, role = self._keeper.client, "follow-up" if history else "alone"
+        turn = new_turn(text, role=role, fields=fields, cell=cell_run and cell_run.cell)
+        return Request(turn, lambda earlier: client._turn(text, earlier, refresh, **fields), cell_run)
+
+    def _again(self, old: Turn) -> Request:
+        """The same question in the same context. If it completes, it takes the old turn's place."""
+        question, client = old.answer.question or "", self._keeper.client
+
+        def begin(earlier: Sequence[Answer]) -> Call[Answer]:
+            return client._turn(question, earlier, True, **old.fields)
+
+        turn = new_turn(question, role=old.role, fields=old.fields, parent=old.parent, cell=old.cell)
+        return Request(turn, begin, is_retry=True)
+
+    def _wait_for(self, request: Request) -> Request:
+        _refuse_in_callback()
+        request.is_blocking = True
+        return self._keeper.block_on(self._keeper.run(request))
+
+    def _until_closed(self, stop: Callable[[], list[Request]]) -> None:
+        async def closed() -> None:
+            for request in stop():
+                await request.ended.wait()
+
+        if on_loop_thread():  # a callback cannot wait for the stream that is waiting for it
+            stop()
+        else:
+            self._keeper.block_on(closed())
 
 
-def _never_sent(capture: Capture) -> Answer:
-    capture.outcome = STOPPED
-    return answer_of(capture)
+class Conversation(Asking):
+    """Questions that follow on from each other, with no widget. `client` defaults to `Client()`.
+
+    >>> chat = Conversation(client)
+    >>> chat.ask("Cafés near the Ateneum")
+    >>> chat.ask("Which is the closest?")
+    """
+
+    def __init__(self, client: BaseClient | None = None) -> None:
+        if not isinstance(client, BaseClient | None):
+            raise UsageError("The first argument must be a client.", "Pass Client(api_key=...).")
+        self._keeper = Keeper(client or Client())
+        watch_cells()
+
+    @property
+    def client(self) -> BaseClient:
+        """The client that asks."""
+        return self._keeper.client
+
+    def __repr__(self) -> str:
+        return f"<Conversation of {len(self._keeper.snapshot.questions)} turns>"
+
+
+def _refuse_in_callback() -> None:
+    if on_loop_thread():
+        raise UsageError("A question cannot wait for its turn inside an event callback.", "Use submit there.")

@@ -25,7 +25,7 @@ _MOST_LISTED_PLACES = 50
 
 @dataclass(frozen=True)
 class Entry:
-    id: int
+    id: str
     answer: Answer
     color: str | None = None
     """Its colour in a batch."""
@@ -38,6 +38,8 @@ class Entry:
     can_pick: bool = False
     can_choose: bool = False
     can_retry: bool = False
+    is_left_out: bool = False
+    """Whether follow-ups go without it."""
     public: bool = False
     """For other people's eyes: nothing about the organisation's plan."""
 
@@ -143,6 +145,7 @@ def _ending(entry: Entry) -> Markup:
         answer.total_tokens is not None and units.counted(answer.total_tokens, "token"),
         answer.cached_at and f"Cached answer from {answer.cached_at:%d %b %Y}, not billed again",
         answer.capture.sample and "sample data",
+        entry.is_left_out and "not sent as history",
     )
     cost = "billed again" if answer.capture.frames else "billed"
     retry = entry.can_retry and tag("button", "retry", f"Retry ({cost})", data_act="retry")
@@ -193,9 +196,11 @@ def _source(source: object) -> Markup:
     )
 
 
-def cost_html(tokens: int, quota: Quota | None) -> Markup:
-    """The conversation's tokens, and the latest quota."""
-    parts = [optional("span", "", tokens and f"{units.counted(tokens, 'token')} in all")]
+def cost_html(tokens: int, quota: Quota | None, unmetered: int = 0) -> Markup:
+    """What the conversation has cost, and the latest quota."""
+    counted = tokens and f"{units.counted(tokens, 'token')} in all"
+    uncounted = unmetered and f"{units.counted(unmetered, 'stream')} billed with no count"
+    parts = [optional("span", "", dotted(counted, uncounted))]
     if quota:
         resets = quota.reset_at and f"resets {units.moment(quota.reset_at)}"
         if quota.used is not None and quota.limit:

@@ -61,7 +61,7 @@ class Sheet:
 
 def map_states(turns: Sequence[Turn]) -> list[list[Turn]]:
     """The turns that draw, grouped as they come on the map: one at a time, or a batch at once."""
-    drawn = (turn for turn in turns if not turn.is_summary)
+    drawn = (turn for turn in turns if turn.has_begun and not turn.is_summary)
     return [list(state) for _, state in groupby(drawn, lambda turn: turn.batch or turn.id)]
 
 

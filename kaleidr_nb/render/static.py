@@ -37,7 +37,7 @@ def _answer(answer: Answer) -> Markup:
         "div",
         "",
         optional("p", "", optional("b", "", answer.question), dir="auto"),
-        Markup("".join(EntryRenderer().blocks(Entry(0, bare, public=True)))),
+        Markup("".join(EntryRenderer().blocks(Entry("", bare, public=True)))),
         optional("ul", "", *(tag("li", "", option.label) for option in answer.options)),
         *map(_route, answer.routes),
         optional("ol", "", *map(_place, answer.places[:_MOST_PLACES])),

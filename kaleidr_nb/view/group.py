@@ -63,9 +63,15 @@ class Group:
         self._name = name
         self._group: ipyleaflet.LayerGroup | None = None
         self._drawn: list[tuple[_Piece, ipyleaflet.Layer]] = []
+        self._marks: Sequence[Mark] | None = None
         self._meridian = 0.0
 
     def draw(self, marks: Sequence[Mark], meridian: float = 0) -> None:
+        if marks is self._marks and meridian == self._meridian:
+            if self._group and self._group not in self._map.layers:
+                self._map.add(self._group)  # the user has reset the map's layers
+            return
+        self._marks = marks
         spare = defaultdict(list)
         for piece, layer in self._drawn:
             spare[_key(piece) if meridian == self._meridian else None].append((piece, layer))

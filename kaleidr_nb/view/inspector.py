@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -12,17 +13,18 @@ import traitlets
 
 from ..answers.answer import Answer
 from ..answers.loading import Recorded, as_recording
+from ..answers.turn import Snapshot, Turn, turns_of
 from ..arguments import positive
 from ..client.base import BaseClient
 from ..client.call import replay_times
 from ..client.loop import Job
-from ..render.entry import Entry
+from ..client.pacing import PAINT_INTERVAL_S
 from ..render.events import detail_html, event_marks, event_rows, timing_text
+from ..render.sheet import Group
+from ..render.transcript import entries_of
 from ..trace.checker import report_on
 from ..trace.timeline import Timeline
 from .basemap import DEFAULT
-from .drawing import Powers
-from .pacer import FRAME_S
 from .panel import static
 from .stage import Stage
 
@@ -56,8 +58,8 @@ class Inspector(Stage):
         self._timelines = [Timeline(capture) for capture in self.recording.captures]
         self._starts = [0, *accumulate(map(len, self._timelines))]
         self.report = report_on(self._timelines)
-        self._powers = Powers(client)
-        self._shown: list[Entry] = []
+        self._client = client
+        self._shown: list[Turn] = []
         self._player: Job[None] | None = None
         self._position = self._seeks = 0
         super().__init__(basemap=basemap, height=height)
@@ -87,10 +89,7 @@ class Inspector(Stage):
 
     def seek(self, position: int) -> None:
         """Show the state after the first `position` events."""
-        with self._lock:
-            self._halt()
-            self._drawing.take_camera_back()
-            self._show(position)
+        self._paint(lambda: self._go(position))
 
     def step(self, events: int = 1) -> None:
         self.seek(self._position + events)
@@ -98,16 +97,16 @@ class Inspector(Stage):
     def play(self, speed: float = 1) -> None:
         """Play on in the background, from the start if it is at the end."""
         speed = positive("speed", speed)
-        with self._lock:
-            self._halt()
-            self._player = Job(self._play(speed))
-            self._drawing.take_camera_back()
-            self._show(self._position if self._position < self.length else 0)
+        self._paint(lambda: self._go(self._position if self._position < self.length else 0, speed))
 
     def pause(self) -> None:
-        with self._lock:
-            self._halt()
-            self._show(self._position)
+        self._paint(self._halt)
+
+    def _go(self, position: int, speed: float | None = None) -> None:
+        self._halt()
+        self._controller.take_camera_back()
+        self._position = max(0, min(int(position), self.length))
+        self._player = Job(self._play(speed)) if speed else None
 
     def close(self) -> None:
         if self.comm is not None:
@@ -127,38 +126,31 @@ class Inspector(Stage):
             offset = times[-1] if times else 0
             times += [offset + time for time in replay_times(timeline.capture)]
         clock = asyncio.get_running_loop().time
-        with self._lock:
-            me, began = self._player, clock() - (times[self._position - 1] if self._position else 0) / speed
-        while True:
-            await asyncio.sleep(FRAME_S)
-            with self._lock:
-                if self._player is not me:
-                    return
-                position = max(bisect_right(times, (clock() - began) * speed), self._position)
-                if position >= self.length:
-                    self._player = None
-                    self._show(position)
-                    return
-                if position != self._position:
-                    self._show(position)
+        began = clock() - (times[self._position - 1] if self._position else 0) / speed
+        await asyncio.sleep(PAINT_INTERVAL_S)
+        me = self._player
 
-    def _show(self, position: int) -> None:
-        self._position = position = max(0, min(int(position), self.length))
+        def advance() -> None:
+            if self._player is me:
+                self._position = max(bisect_right(times, (clock() - began) * speed), self._position)
+                self._player = me if self._position < self.length else None
+
+        while self._player is me:
+            self._paint(advance)
+            await asyncio.sleep(PAINT_INTERVAL_S)
+
+    def _draw(self) -> None:
+        position = self._position
         last = len(self._timelines) - 1
         turn = last if position == self.length else max(bisect_left(self._starts, position) - 1, 0)
         timeline, count = self._timelines[turn], position - self._starts[turn]
         answers = [*(earlier.answer for earlier in self._timelines[:turn]), timeline.after(count)]
-        entries = [Entry(number, answer) for number, answer in enumerate(answers)]
-        self._panel.keep(len(entries))
-        for number, entry in enumerate(entries):
-            if self._shown[number : number + 1] != [entry]:
-                self._panel.put(number, entry)
-        self._shown = entries
-        self._drawing.draw(
-            [entries] if self.recording.batch else [[entry] for entry in entries], self._powers
-        )
-        self._drawing.annotate(event_marks(timeline, count - 1) if count else [])
-        self._panel.flush({"title": "Inspector", "badge": "sample data" if timeline.capture.sample else ""})
+        self._shown = turns_of(answers, self.recording.batch)
+        sheet = self._controller.sheet_for(self._shown)
+        notes = Group(event_marks(timeline, count - 1) if count else [])
+        self._controller.draw(replace(sheet, groups={**sheet.groups, "Notes": notes}), self._client)
+        controls = {"title": "Inspector", "badge": "sample data" if timeline.capture.sample else ""}
+        self._panel.show(entries_of(Snapshot(self._shown)), controls)
         self._scrubber.cursor = {
             "position": position,
             "playing": self._player is not None,
@@ -168,9 +160,9 @@ class Inspector(Stage):
         }
 
     def _answers_on_show(self) -> list[Answer]:
-        return [entry.answer for entry in self._shown]
+        return [turn.answer for turn in self._shown]
 
-    def _on_click(self, act: str, turn_id: int | None, value: Any) -> None:
+    def _on_click(self, act: str, turn_id: str, value: Any) -> None:
         if act == "seek":
             self._seeks += 1  # the browser waits for this to change before it sends the next
             self.seek(value)

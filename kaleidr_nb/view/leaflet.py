@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import ipyleaflet
 import ipywidgets
 import traitlets
 
-from ..client.loop import SharedLock
 from ..protocol.camera import MOST_PADDING, Framing, View, view_of
 from .basemap import basemap_layer
 
@@ -28,8 +29,8 @@ class AnswerMap(ipyleaflet.Map):
 
     controls: tuple[ipyleaflet.Control, ...]
 
-    def __init__(self, basemap: Any, height: str, lock: SharedLock) -> None:
-        self._lock = lock
+    def __init__(self, basemap: Any, height: str) -> None:
+        self._is_moving = False
         self._framings = 0
         self._credits: str | None = None
         self.size = (
@@ -66,7 +67,7 @@ class AnswerMap(ipyleaflet.Map):
         self.move(*view_of(framing, *self.size)[:3], spec)
 
     def move(self, lat: float, lng: float, zoom: float, framing: dict[str, Any] | None = None) -> None:
-        with self._lock, self.hold_sync():
+        with self._moving(), self.hold_sync():
             self.center, self.zoom, self.framing = [lat, lng], zoom, framing
 
     def report(self, seen: dict[str, Any]) -> None:
@@ -78,20 +79,28 @@ class AnswerMap(ipyleaflet.Map):
                 self.framing = None
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
-        with self._lock:
+        with self._moving():
             super().set_state(sync_data)
+
+    @contextmanager
+    def _moving(self) -> Iterator[None]:
+        try:
+            self._is_moving = True
+            yield
+        finally:
+            self._is_moving = False
 
     def notify_change(self, change: Any) -> None:
         try:
             super().notify_change(change)
         except Exception:
-            if not self._lock.held_here:
+            if not self._is_moving:
                 raise
             traceback.print_exc()  # a fault in the user's observer must not cost the answer being drawn
 
     @traitlets.observe("center", "zoom")
     def _let_go_when_the_user_sets_the_view(self, _: object) -> None:
-        if not self._lock.held_here:
+        if not self._is_moving:
             self.framing = None
 
     def show_credits(self, html: str) -> None:

@@ -9,8 +9,9 @@ from markupsafe import Markup, escape
 from ..answers.answer import Answer
 from ..answers.scene import framing_of
 from ..protocol.content import Place
-from ..render.html import credit, dotted, map_link, tag
+from ..render.html import dotted, map_link, tag
 from ..render.marks import AMBER, GREEN, GREY, RED, Mark, Pin, Stroke, outline, popup
+from ..render.sheet import Credit, Group, Sheet
 from ..trace.comparison import Comparison
 from .stage import Stage
 
@@ -26,12 +27,16 @@ class _Overlay(Stage):
     def __init__(self, comparison: Comparison, **look: Any) -> None:
         super().__init__(**look)
         a, b = comparison.a, comparison.b
-        self._drawing.annotate(_marks(comparison), framing_of([a, b]))
-        credits = dict.fromkeys(
-            credit(route.attribution) for route in (*a.routes, *b.routes) if route.attribution
-        )
-        self.map.show_credits(str(Markup(" | ").join(Markup("Route: ") + html for html in credits)))
-        self._panel.put_html(0, [_legend(comparison)])
+        routes = (*a.routes, *b.routes)
+        credits = {whose.text: Credit(["Route"], whose) for route in routes if (whose := route.attribution)}
+        marks = {"Differences": Group(_marks(comparison))}
+        self._sheet = Sheet(marks, list(credits.values()), framing_of([a, b]))
+        self._legend = _legend(comparison)
+        self._paint()
+
+    def _draw(self) -> None:
+        self._controller.draw(self._sheet)
+        self._panel.put_html(0, [self._legend])
         self._panel.flush({"title": "Comparison"})
 
 

@@ -53,10 +53,26 @@ class Panel(anywidget.AnyWidget):
     def __init__(self, **traits: Any) -> None:
         self._state: dict[str, Any] = {"entries": 0, "touched": [0, []], "controls": {}}
         self._rows: list[list[str]] = []
+        self._entries: list[Entry] = []
         self._streaming: dict[int, _GrowingEntry] = {}
         self._changed: dict[str, Any] = {}
         self._touched: set[int] = set()
         super().__init__(**traits)
+
+    def show(self, entries: list[Entry], controls: dict[str, Any]) -> None:
+        """Bring the browser up to date, in one message at most."""
+        self.keep(len(entries))
+        for position, entry in enumerate(entries):
+            if self._entries[position : position + 1] != [entry]:
+                self.put(position, entry)
+        self._entries = entries
+        self.flush(controls)
+
+    def forget(self) -> None:
+        """The next message sends everything, for a browser that may have missed some."""
+        self._changed |= {key: None for key in self._state if key.startswith("html_")}
+        self._rows, self._entries, self._streaming = [], [], {}
+        self._state |= {"entries": None, "controls": None}
 
     def put(self, position: int, entry: Entry) -> None:
         """Set the entry at a position, or add one just past the end."""
@@ -115,5 +131,6 @@ class Panel(anywidget.AnyWidget):
 
     def close(self) -> None:
         if self.comm:
+            self.keep(0)
             self.layout.close()
         super().close()

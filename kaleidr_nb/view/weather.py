@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 
 from ..client.base import BaseClient
-from ..client.loop import Job, SharedLock
+from ..client.loop import Job
 from ..client.tiles import MAX_TILES_PER_VIEW, TileSource
 from ..errors import KaleidrError
 from ..protocol.camera import TILE_PX, Tile, tiles_under
@@ -21,10 +21,9 @@ _DEEPEST = 18
 
 
 class Weather:
-    def __init__(self, on: AnswerMap, lock: SharedLock, on_problem: Callable[[], None]) -> None:
+    def __init__(self, on: AnswerMap, paint: Callable[..., None]) -> None:
         self._map = on
-        self._lock = lock
-        self._on_problem = on_problem
+        self._paint = paint
         self._group = Group(on, "Weather")
         self._shown: tuple[WeatherLayer | None, BaseClient | None] = (None, None)
         self._source: TileSource | None = None
@@ -33,8 +32,11 @@ class Weather:
         self.problem: str | None = None
 
     def show(self, layer: WeatherLayer | None, client: BaseClient | None) -> None:
-        if (layer, client) == self._shown:
-            return
+        if (layer, client) != self._shown:
+            self._begin(layer, client)
+        self._follow()
+
+    def _begin(self, layer: WeatherLayer | None, client: BaseClient | None) -> None:
         self._shown, self._source, self._wanted, self.problem = (layer, client), None, [], None
         self._group.draw([])
         if layer and client is None:
@@ -44,9 +46,8 @@ class Weather:
                 self._source = TileSource(client._transport(), layer.tile_path_template or "")
             except KaleidrError as error:
                 self.problem = error.message
-        self.follow()
 
-    def follow(self) -> None:
+    def _follow(self) -> None:
         layer, view, wanted = self._shown[0], self._map.view, []
         if layer and self._source:
             zoom = round(view.zoom - math.log2(max(layer.tile_size or TILE_PX, TILE_PX) / TILE_PX))
@@ -62,8 +63,10 @@ class Weather:
     async def _fetch(self, source: TileSource, wanted: list[Tile], delay: float) -> None:
         await asyncio.sleep(delay)
         images, problem = await source.fetch(wanted)
-        with self._lock:
+
+        def draw() -> None:
             if wanted is self._wanted:
                 self._group.draw([Picture(tile.box[:2], tile.box[2:], url) for tile, url in images.items()])
                 self.problem = problem and f"Weather tiles failed: {problem}."
-                self._on_problem()
+
+        self._paint(draw)

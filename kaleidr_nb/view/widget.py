@@ -3,36 +3,30 @@
 from __future__ import annotations
 
 import os
-from concurrent.futures import Future
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ..answers.answer import Answer
-from ..answers.batch import Batch
-from ..answers.loading import Recorded, answers_in, as_recording
-from ..answers.recording import Recording
+from ..answers.loading import Recorded, turns_in
+from ..answers.turn import Snapshot, Turn
 from ..arguments import positive
 from ..client.base import BaseClient
-from ..client.cells import CellRun, running_cell, watch_cells
-from ..client.conversation import Conversation, Turn
-from ..client.kaleidr import Client
+from ..client.call import Call
+from ..client.conversation import Asking, Conversation
+from ..client.keeper import Request, new_turn
 from ..errors import UsageError
-from ..protocol.content import Place
-from ..render.marks import PALETTE
+from ..render.sheet import map_states
+from ..render.transcript import controls_of, entries_of
 from .basemap import DEFAULT
-from .callbacks import Callback
-from .chat import ChatPainter
-from .runner import Runner, cancel, refuse_in_callback, stop
+from .export import save_page
+from .inspector import Inspector
 from .stage import DEFAULT_HEIGHT, Stage
 
 if TYPE_CHECKING:
     from ..sandbox.sandbox import Sandbox
-    from .inspector import Inspector
-
-C = TypeVar("C", bound=Callback)
 
 
-class KaleidrMap(Stage):
+class KaleidrMap(Asking, Stage):
     """A conversation beside a live map.
 
     >>> m = KaleidrMap.demo()
@@ -42,18 +36,16 @@ class KaleidrMap(Stage):
     def __init__(
         self, client: BaseClient | None = None, *, basemap: Any = DEFAULT, height: int | str = DEFAULT_HEIGHT
     ) -> None:
-        if not isinstance(client, BaseClient | None):
-            raise UsageError("The first argument must be a client.", "Use KaleidrMap(Client(api_key=...)).")
-        self._client = client or Client()
+        self.conversation = Conversation(client)
+        """The conversation that this is a view of."""
         self.sandbox: Sandbox | None = None
         """The server behind `demo`."""
+        self._keeper = self.conversation._keeper
         self._basemap = basemap
-        self._conversation = Conversation()
+        self._tile_clients: dict[str, BaseClient] = {}
         super().__init__(basemap=basemap, height=height)
-        self._painter = ChatPainter(self._conversation, self.client, self._panel, self._drawing)
-        self._runner = Runner(self._conversation, self._lock, self._paint)
-        self._painter.paint_all()
-        watch_cells()
+        self._keeper.watchers = [*self._keeper.watchers, self._paint]
+        self._paint()
 
     @classmethod
     def demo(
@@ -76,207 +68,120 @@ class KaleidrMap(Stage):
 
     @property
     def client(self) -> BaseClient:
-        return self._client
-
-    @property
-    def answers(self) -> Batch:
-        return Batch(turn.answer for turn in self._conversation.turns if not turn.is_aside)
-
-    @property
-    def recording(self) -> Recording:
-        """The whole conversation."""
-        turns = [turn for turn in self._conversation.turns if not turn.is_aside]
-        is_batch = len(turns) > 1 and turns[0].step is turns[-1].step
-        return Recording([turn.answer.capture for turn in turns], is_batch)
-
-    def ask(self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any) -> Answer:
-        """Stream the answer into the widget, and return it when it is complete."""
-        make_turn = partial(self._question, question, fields, history, running_cell())
-        return self._runner.run_blocking(make_turn, refresh).result()
-
-    async def ask_async(
-        self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
-    ) -> Answer:
-        refuse_in_callback()
-        with self._lock:
-            turn = self._question(question, fields, history, running_cell())
-            job = self._runner.start(turn, refresh)
-        await job.wait_async()
-        return turn.result()
-
-    def submit(
-        self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
-    ) -> Future[Answer]:
-        """Ask in the background, as the text box does. A failure is the answer's status, not an exception."""
-        answer: Future[Answer] = Future()
-        answer.set_running_or_notify_cancel()
-        with self._lock:
-            turn = self._question(question, fields, history, running_cell())
-            self._runner.start(turn, refresh).when_done(lambda: answer.set_result(turn.snapshot))
-        return answer
-
-    def retry(self) -> Answer:
-        """Ask the last question again, in its old context. It is billed again."""
-
-        def last_again() -> Turn:
-            self._refuse_if_closed()
-            asked = [turn for turn in self._conversation.turns if turn.is_billed and not turn.is_aside]
-            if not asked:
-                raise UsageError("There is nothing to retry.", "Ask a question first.")
-            return self._conversation.again(asked[-1])
-
-        return self._runner.run_blocking(last_again, refresh=True).result()
-
-    def stop(self) -> None:
-        """Close the connection, keep what came, and drop the questions that are waiting."""
-        stop(self._conversation.turns)
-
-    def clear(self) -> None:
-        """Stop, empty the transcript and the map, and start a new conversation."""
-        with self._lock:
-            turns = self._forget()
-        stop(turns)
+        """The client that asks."""
+        return self._keeper.client
 
     def show(self, source: Recorded, *, client: BaseClient | None = None) -> None:
         """Draw an answer, a recording or a batch at once. It is not sent as history."""
-        answers, is_batch = answers_in(source)
-        turns = [Turn(answer, client=client or self._own_client_for(answer)) for answer in answers]
-        if is_batch:
-            _colour_as_batch(turns)
-        with self._lock:
-            self._refuse_if_closed()
-            self._conversation.add(*turns)
-            self._painter.paint_all()
+        turns = self._adopt(source, client, "shown")
+        self._keeper.command(lambda: self._keeper.show(turns))
 
     def replay(
         self, source: Recorded, speed: float | None = 1, *, client: BaseClient | None = None
     ) -> Answer:
         """Play a recording at `speed` times its pace, or at once for None. It makes no request."""
-        self._refuse_if_closed()
         pace = None if speed is None else positive("speed", speed)
-        recording = as_recording(source)
-        turns = [Turn.replaying(capture, pace, client) for capture in recording.captures]
-        if recording.batch:
-            _colour_as_batch(turns)
-        for turn in turns:
-            self._runner.run_blocking(lambda turn=turn: turn)  # type: ignore[misc]
-            if turn.was_stopped:
+        for turn in self._adopt(source, client, "replayed"):
+            recorded = turn.answer.recording.captures[0]
+            call = Call.replaying(recorded, pace)
+            request = self._wait_for(Request(replace(turn, answer=call.answer), lambda _, call=call: call))  # type: ignore[misc]
+            if request.was_stopped:
                 break
-        return turn.snapshot
+        return request.turn.answer
 
     def inspect(self) -> Inspector:
         """Step through the last answer."""
-        from .inspector import Inspector
-
-        last = self.recording[-1]
-        return Inspector(last, client=self._own_client_for(self.answers[-1]), basemap=self._basemap)
-
-    def on_event(self, callback: C, remove: bool = False) -> C:
-        """Call `callback` with each typed event. It may block on the client, but must `submit`, not `ask`."""
-        if not callable(callback):
-            raise UsageError("on_event takes a function.", "Pass one that takes an event.")
-        others = [other for other in self._runner.callbacks if other != callback]
-        self._runner.callbacks = others if remove else [*others, callback]
-        return callback
+        turns = self._keeper.snapshot.questions[-1:]
+        client = self._tile_client(turns[0]) if turns else None
+        return Inspector([turn.answer for turn in turns], client=client, basemap=self._basemap)
 
     def save_html(
         self, path: str | os.PathLike[str], *, basemap: Any = DEFAULT, title: str | None = None
     ) -> None:
         """Write the map and transcript as one page that needs no kernel."""
-        from .export import save_page
-
-        with self._lock:
-            self._refuse_if_closed()
-            entries, controls = list(self._painter.entries()), self._painter.controls(public=True)
-            save_page(path, self.map, entries, controls, basemap, title)
+        self._keeper.command(lambda: self._keeper.show([]))
+        snapshot = Snapshot(self._keeper.snapshot.turns)
+        controls = {**self._heading(snapshot), "frozen": True}
+        self._paint(lambda: save_page(path, self.map, entries_of(snapshot), controls, basemap, title))
 
     def close(self) -> None:
-        if self.comm is None:
-            return
-        with self._lock:
-            turns = self._forget()
+        """Stop, and free the widget."""
+        if self.comm is not None:
             super().close()
-        stop(turns)
-        if self.sandbox:
-            self.sandbox.close()
+            self._keeper.is_closed = True
+            self.stop()
+            if self.sandbox:
+                self.sandbox.close()
 
     def _answers_on_show(self) -> list[Answer]:
         return self.answers
 
-    def _own_client_for(self, answer: Answer) -> BaseClient | None:
-        """A file must not be able to make the kernel fetch anything."""
-        return None if answer.capture.origin == "file" else self.client
-
-    def _refuse_if_closed(self) -> None:
-        if self.comm is None:
-            raise UsageError("This widget is closed.", "Make a new one.")
-
-    def _forget(self, undoable: bool = False) -> list[Turn]:
-        turns = self._conversation.turns
-        cancel(turns)
-        self._conversation.clear(undoable)
-        self._drawing.clear()
-        self._painter.paint_all()
+    def _adopt(self, source: Recorded, client: BaseClient | None, role: str) -> list[Turn]:
+        """The source's turns, under ids of this conversation's."""
+        turns, mine = [], new_turn(None).id
+        for turn in turns_in(source):
+            fresh = new_turn(None, role=role, picked=turn.picked, batch=turn.batch and mine + turn.batch)
+            turns.append(replace(fresh, answer=turn.answer))
+            if client:
+                self._tile_clients[fresh.id] = client
         return turns
 
-    def _question(
-        self, text: str, fields: dict[str, Any], history: bool = True, cell: CellRun | None = None
-    ) -> Turn:
-        self._refuse_if_closed()
-        return self._conversation.question(self.client, text, fields, history, cell)
+    def _tile_client(self, turn: Turn) -> BaseClient | None:
+        """A file must not be able to make the kernel fetch anything."""
+        is_own = turn.role != "replayed" and turn.answer.capture.origin != "file"
+        return self._tile_clients.get(turn.id, self.client if is_own else None)
 
-    def _paint(self, turn: Turn | None) -> None:
-        with self._lock:
-            if self.comm is not None:
-                self._painter.paint(turn) if turn else self._painter.paint_all()
+    def _heading(self, snapshot: Snapshot) -> dict[str, Any]:
+        is_sample = self.client.samples or any(turn.answer.capture.sample for turn in snapshot.turns)
+        last = next((turn.answer.capture for turn in reversed(snapshot.turns) if turn.has_begun), None)
+        service = "Mapaprop" if last and last.dialect == "mapaprop" else self.client.service
+        return {"title": service, "badge": "sample data" if is_sample else ""}
 
-    def _on_click(self, act: str, turn_id: int | None, value: Any) -> None:
-        turns = self._conversation.turns
-        turn = next((turn for turn in turns if turn.id == turn_id), None)
-        entry = next((entry for entry in self._painter.entries() if entry.id == turn_id), None)
+    def _draw(self) -> None:
+        snapshot = self._keeper.snapshot
+        controls = {"chat": True, "samples": list(self.client.samples), **controls_of(snapshot)}
+        self._panel.show(entries_of(snapshot, can_pick=True), controls | self._heading(snapshot))
+        sheet = self._controller.sheet_for(snapshot.turns, self.client._describes_places)
+        last = map_states(snapshot.turns)[-1][-1] if sheet.weather else None
+        self._controller.draw(sheet, self._tile_client(last) if last else None)
+
+    def _on_click(self, act: str, turn_id: str, value: Any) -> None:
+        if reveal := self._keeper.command(lambda: self._obey(act, turn_id, value)):
+            self._panel.send({"reveal": reveal})
+
+    def _obey(self, act: str, turn_id: str, value: Any) -> str | None:
+        """Carry out a click, on the loop, unless it came too late. Returns a turn to scroll to."""
+        keeper, snapshot = self._keeper, self._keeper.snapshot
+        turn = next((turn for turn in snapshot.turns if turn.id == turn_id), None)
         if act == "ask":
-            self._runner.start(self._question(value, {}))
+            keeper.add(self._question(value, {}))
         elif act == "clear":
-            self._forget(undoable=True)  # one stray click must not cost answers that were paid for
+            keeper.clear(can_undo=True)  # one stray click must not cost answers that were paid for
         elif act == "undo":
-            self._conversation.undo_clear()
-            self._painter.paint_all()
+            keeper.undo_clear()
         elif act == "more":
-            self._describe(value["title"], value["lat"])
-        elif turn is None or entry is None:
-            return  # a late click, on a turn that has been cleared
-        elif act == "stop" and turn.is_open:
-            cancel(turns)
-        elif act == "retry" and entry.can_retry:
-            self._runner.start(self._conversation.again(turn), refresh=True)
-            if turn.is_aside:
-                turn.begin = None  # its place is taken, and a second click must not bill it twice
-                self._painter.paint_all()
-        elif act == "choose" and entry.can_choose:
-            option = turn.snapshot.options[int(value)]
-            self._runner.start(self._question(option.send_text, turn.fields | option.fields))
-        elif act == "pick":
-            route, way = map(int, value.split(":"))
-            turn.picked = {**turn.picked, route: way}
-            self._painter.paint_all()
+            return self._describe({"name": value["title"], "lat": value["lat"]})
+        elif act == "stop" and turn_id in snapshot.open:
+            keeper.stop()
+        elif turn and act == "retry" and turn_id in snapshot.retriable:
+            if turn.is_summary:
+                return self._describe(dict(turn.fields), again=True)
+            keeper.add(self._again(turn))
+        elif turn and act == "choose" and turn is snapshot.offer:
+            option = turn.answer.options[int(value)]
+            keeper.add(self._question(option.send_text, {**turn.fields, **option.fields}))
+        elif turn and act == "pick":
+            keeper.pick(turn, *map(int, value.split(":")))
+        return None
 
-    def _describe(self, name: str, lat: float) -> None:
-        places = (place for answer in reversed(self.answers) for place in answer.places)
-        place: Place | None = next(
-            (place for place in places if (place.name, place.lat) == (name, lat)), None
-        )
+    def _describe(self, which: dict[str, Any], again: bool = False) -> str | None:
+        """The turn that summarises a place. It is billed, so it is asked once."""
+        turns = self._keeper.snapshot.turns[::-1]
+        if not again and (known := next((t for t in turns if t.is_summary and t.fields == which), None)):
+            return known.id
+        places = (place for turn in turns for place in turn.answer.places)
+        place = next((place for place in places if {"name": place.name, "lat": place.lat} == which), None)
         if place is None or not self.client._describes_places:
-            return
-        described = self._conversation.described
-        if (name, lat) not in described:
-            turn = Turn.pending(
-                f"More about {name}", lambda *_: self.client._more_about(place), is_aside=True
-            )
-            described[name, lat] = turn
-            self._runner.start(turn)
-        self._panel.send({"reveal": described[name, lat].id})
-
-
-def _colour_as_batch(turns: list[Turn]) -> None:
-    for number, turn in enumerate(turns if len(turns) > 1 else []):
-        turn.step, turn.color = turns[0].step, PALETTE[number % len(PALETTE)]
+            return None
+        turn = new_turn(f"More about {place.name}", "summary", role="alone", fields=which)
+        return self._keeper.add(Request(turn, lambda _: self.client._more_about(place))).turn.id

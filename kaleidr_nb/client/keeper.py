@@ -1,0 +1,260 @@
+"""The one owner of a conversation's state.
+
+1. A `Turn` is immutable, and only a `Keeper` replaces one. It does so on the loop thread alone: other
+   threads send it commands through `command`, and read `snapshot`, which is immutable too.
+2. Questions run one at a time, in order; summaries run beside them. A turn's place in the history is
+   settled when it starts, so it follows whatever had completed by then.
+3. Every open turn ends in `_end`, whether it completed, failed, was stopped or never started.
+4. After each change the watchers are called, to draw the newest snapshot. That happens on a thread that is
+   blocked in a command if there is one, since Colab is reported to drop updates from other threads, and
+   otherwise on the loop. The loop never waits for another thread.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import secrets
+import traceback
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass, field, replace
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from ..answers.answer import Answer
+from ..answers.reader import answer_of
+from ..answers.turn import Snapshot, Turn
+from ..errors import KaleidrError, UsageError
+from ..protocol.capture import STOPPED, Capture
+from ..protocol.wire import Event
+from . import history
+from .base import BaseClient
+from .call import Call, new_capture
+from .loop import CellRun, Errands, Job, on_loop_thread
+from .pacing import Pacer
+
+T = TypeVar("T")
+Callback = Callable[[Any], object]
+
+
+def new_turn(question: object, dialect: str = "control", **facts: Any) -> Turn:
+    """A turn that has not been sent. Its id is random, since two processes may share a journal."""
+    capture = new_capture(dialect, question if isinstance(question, str) else None)
+    return Turn(Answer(capture=capture), str(secrets.randbits(52)), **facts)
+
+
+@dataclass(eq=False)
+class Request:
+    """A turn from when it is asked for until it ends."""
+
+    turn: Turn
+    begin: Callable[[Sequence[Answer]], Call[Answer]]
+    """Makes its call, given the answers that it follows."""
+    cell_run: CellRun | None = None
+    is_retry: bool = False
+    is_blocking: bool = False
+    was_stopped: bool = False
+    call: Call[Answer] | None = None
+    job: Job[None] | None = None
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def result(self) -> Answer:
+        """The answer, or the exception for its failure. Stop is an ordinary end."""
+        return self.call.result() if self.call else self.turn.answer
+
+
+class Keeper:
+    def __init__(self, client: BaseClient) -> None:
+        self.client = client
+        self.callbacks: list[Callback] = []
+        self.watchers: list[Callable[[], None]] = []
+        self.is_closed = False
+        self._turns: dict[str, Turn] = {}
+        self._cleared: dict[str, Turn] = {}
+        self._open: dict[str, Request] = {}
+        self._cell_runs: dict[str, CellRun | None] = {}
+        self._blocked: list[Errands] = []
+        self._pacer = Pacer(self._publish)
+        self._snapshot = self._take_snapshot()
+
+    # From any thread.
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The newest one. An event callback sees the state after its own event."""
+        return self._take_snapshot() if on_loop_thread() else self._snapshot
+
+    def command(self, change: Callable[[], T]) -> T:
+        """Run one of the methods below on the loop, and return when the watchers have drawn its result."""
+
+        async def work() -> T:
+            return change()
+
+        return change() if on_loop_thread() else self.block_on(work())
+
+    def block_on(self, work: Coroutine[Any, Any, T]) -> T:
+        errands: Errands = SimpleQueue()
+        try:
+            self._blocked = [*self._blocked, errands]
+            return Job(work).wait(errands)
+        finally:
+            self._blocked = [other for other in self._blocked if other is not errands]
+            self._tell_watchers()
+
+    def _tell_watchers(self) -> None:
+        for watcher in self.watchers:
+            self._pacer.timed(watcher)
+
+    # On the loop thread only.
+
+    async def run(self, request: Request) -> Request:
+        """Add a turn and wait for its end. Cancelling this stops it."""
+        self.add(request)
+        try:
+            await request.ended.wait()
+        finally:
+            self._stop(request)
+            await request.ended.wait()
+        return request
+
+    def add(self, request: Request) -> Request:
+        self.show([])
+        self._turns[request.turn.id], self._open[request.turn.id] = request.turn, request
+        self._advance()
+        return request
+
+    def show(self, turns: Sequence[Turn]) -> None:
+        if self.is_closed:
+            raise UsageError("This widget is closed.", "Make a new one.")
+        self._cleared = {}
+        if turns:
+            self._turns.update({turn.id: turn for turn in turns})
+            self._publish()
+
+    def pick(self, turn: Turn, route: int, way: int) -> None:
+        self._change(turn.id, picked={**turn.picked, route: way})
+        self._publish()
+
+    def stop(self) -> list[Request]:
+        """Stop every open turn. Newest first, or a waiting one would start as the running one ends."""
+        stopped = list(self._open.values())[::-1]
+        for request in stopped:
+            self._stop(request)
+        return stopped
+
+    def clear(self, can_undo: bool) -> list[Request]:
+        stopped = self.stop()
+        if self._turns or not can_undo:  # a double click must not leave nothing to undo
+            self._cleared, self._turns = self._turns if can_undo else {}, {}
+        self._cell_runs = {}
+        self._publish()
+        return stopped
+
+    def undo_clear(self) -> None:
+        self._turns, self._cleared = self._cleared | self._turns, {}
+        self._publish()
+
+    def _stop(self, request: Request) -> None:
+        if request.turn.id not in self._open:
+            return
+        request.was_stopped = True
+        if request.job:
+            request.job.cancel()
+        else:
+            self._place(request)
+            self._end(request)
+
+    def _advance(self) -> None:
+        """Start the first question and every summary, unless they have started."""
+        requests = list(self._open.values())
+        first = next((request for request in requests if not request.turn.is_summary), None)
+        for request in requests:
+            if request.job is None and (request is first or request.turn.is_summary):
+                request.job = Job(self._stream(request))
+                request.job.when_done(lambda ended=request: self._end(ended))  # type: ignore[misc]
+        self._publish()
+
+    def _place(self, request: Request) -> list[Answer]:
+        """Settle what a turn follows. Returns the answers to send before it."""
+        turns, turn = list(self._turns.values()), request.turn
+        if turn.role == "follow-up" and not request.is_retry:
+            self._cell_runs[turn.id] = run = request.cell_run
+            this_run = {key for key, other in self._cell_runs.items() if other is run}
+            turn = self._change(turn.id, parent=history.parent_of(turn, turns, self._head(), this_run))
+        line = [*history.lineage(turns, turn.parent), turn]
+        return [t.answer for t in (history.sent_before(line) if self.client._sends_history else line[:-1])]
+
+    async def _stream(self, request: Request) -> None:
+        def on_event(event: Event) -> Awaitable[None] | None:
+            self._pacer.request()
+            return self._call_back(event, request) if self.callbacks and not request.turn.is_summary else None
+
+        if request.was_stopped:
+            return
+        try:
+            request.call = request.begin(self._place(request))
+        except KaleidrError as error:
+            request.call = Call.refused(request.turn.answer.question, error)
+            request.call.reader.capture.dialect = request.turn.answer.capture.dialect
+        await request.call.run(on_event)
+
+    async def _call_back(self, event: Event, request: Request) -> None:
+        """A callback's exception is shown under the answer and printed, once, and the stream goes on."""
+        for callback in self.callbacks:
+            try:
+                if inspect.isawaitable(result := callback(event)):
+                    await result
+            except (Exception, SystemExit) as fault:  # SystemExit would end the loop for every widget
+                name = getattr(callback, "__name__", type(callback).__name__)
+                lead = f"The callback {name} raised {type(fault).__name__}"
+                if not any(note.startswith(lead) for note in request.turn.notes):
+                    self._change(request.turn.id, notes=(*request.turn.notes, f"{lead}: {fault}"))
+                    traceback.print_exception(fault)
+        await asyncio.sleep(0)  # lets a paint or a Stop in between two events
+
+    def _end(self, request: Request) -> None:
+        answer = request.call.answer if request.call else _never_sent(request.turn.answer.capture)
+        self._change(request.turn.id, answer=answer)
+        del self._open[request.turn.id]
+        request.ended.set()
+        self._advance()
+
+    def _change(self, key: str, **facts: Any) -> Turn:
+        request = self._open.get(key)
+        turn = replace(request.turn if request else self._turns[key], **facts)
+        if request:
+            request.turn = turn
+        for turns in (self._turns, self._cleared):
+            if key in turns:
+                turns[key] = turn
+        return turn
+
+    def _head(self) -> str | None:
+        return history.head(list(self._turns.values()), not self.client._sends_history)
+
+    def _take_snapshot(self) -> Snapshot:
+        requests = {key: request for key, request in self._open.items() if key in self._turns}
+        for key, request in requests.items():
+            if request.call and request.call.answer is not request.turn.answer:
+                self._change(key, answer=request.call.answer)
+        turns = tuple(self._turns.values())
+        sent = frozenset(turn.id for turn in history.lineage(turns, self._head()))
+        return Snapshot(
+            turns,
+            open=list(requests),
+            waiting=[key for key, request in requests.items() if request.job is None],
+            history=sent if self.client._sends_history else None,
+            can_undo=bool(self._cleared),
+            is_blocked=any(request.is_blocking for request in requests.values()),
+        )
+
+    def _publish(self) -> None:
+        self._snapshot = self._take_snapshot()
+        if blocked := self._blocked:
+            blocked[-1].put(self._tell_watchers)
+        else:
+            self._tell_watchers()
+
+
+def _never_sent(capture: Capture) -> Answer:
+    return answer_of(replace(capture, outcome=STOPPED))
