@@ -27,6 +27,8 @@ class Turn:
     """The turn that it follows in the history."""
     cell: str | None = None
     """The notebook cell that asked it."""
+    about: Mapping[str, Any] | None = None
+    """The GeoJSON geometry that it was asked near or within, or the position of its row of a table."""
     notes: tuple[str, ...] = ()
 
     @property
