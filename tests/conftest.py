@@ -1,3 +1,5 @@
+import uuid
+
 import comm
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,8 +14,17 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _no_real_credentials(monkeypatch):
-    for name in ("KALEIDR_API_KEY", "KALEIDR_BASE_URL", "KALEIDR_BASEMAP", "MAPAPROP_TOKEN"):
+    for name in ("KALEIDR_API_KEY", "KALEIDR_BASE_URL", "MAPAPROP_TOKEN"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def tile_cache(monkeypatch, tmp_path_factory):
+    """An empty tile cache, and no basemap for a picture unless the test names one."""
+    folder = tmp_path_factory.getbasetemp() / f"tiles-{uuid.uuid4().hex}"
+    monkeypatch.setenv("KALEIDR_TILE_CACHE", str(folder))
+    monkeypatch.setenv("KALEIDR_BASEMAP", "none")
+    return folder
 
 
 @pytest.fixture

@@ -86,8 +86,3 @@ class Answer(Exports):
         said = self.text or self.prompt or ""
         opening = said if len(said) <= 50 else said[:49] + "…"
         return f"<{type(self).__name__} {', '.join(facts)}: {opening!r}>"
-
-    def _repr_html_(self) -> str:
-        from ..render.static import static_html
-
-        return static_html([self])

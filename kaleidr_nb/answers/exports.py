@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 if TYPE_CHECKING:
     import geopandas
     import pandas
 
+    from ..client.base import BaseClient
+    from ..render.image import Format, MapImage
     from .answer import Answer
 
 Table = Literal["places", "routes", "steps", "vehicles", "answers"]
@@ -43,3 +46,49 @@ class Exports:
         from .tables import geodataframe
 
         return geodataframe(self._answers(), table, self._with_question)
+
+    def to_image(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        width: int = 800,
+        height: int = 540,
+        basemap: Any = "default",
+        scale: float = 1,
+        format: Format | None = None,
+        client: BaseClient | None = None,
+    ) -> MapImage:
+        """A picture of the map, made with no browser. It shows in a cell, and is saved if `path` is given.
+
+        The path's suffix, or else `format`, chooses PNG, SVG, or a GIF of the answer unfolding.
+        `basemap` is as for `KaleidrMap`; its tiles are fetched, and kept on disk. `scale=2` gives the
+        same picture in twice the pixels. A weather layer is drawn only if `client` can fetch it.
+        Tiles that do not come leave a note on the picture. A bad size or path raises UsageError.
+
+        >>> answer.to_image("cafes.png", scale=2)
+        """
+        from ..client.pictures import image_of
+        from .turn import turns_of
+
+        turns = turns_of(self._answers(), is_batch=True)
+        return image_of(
+            turns,
+            path,
+            width=width,
+            height=height,
+            basemap=basemap,
+            scale=scale,
+            format=format,
+            client=client,
+        )
+
+    def _repr_html_(self) -> str:
+        from ..render.static import static_html
+
+        return static_html(self._answers())
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        from ..client.pictures import with_small_picture
+        from .turn import turns_of
+
+        return with_small_picture(self._repr_html_(), turns_of(self._answers(), is_batch=True))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import base64
+import math
 from collections import OrderedDict
 from collections.abc import Sequence
 
 import httpx
 
-from ..protocol.camera import Tile
+from ..protocol.camera import TILE_PX, Tile, View, tiles_under
+from ..protocol.cards import WeatherLayer
 from .credentials import is_loopback, is_private, origin
 from .transport import Transport, read_up_to
 
@@ -18,7 +20,15 @@ MAX_TILES_PER_VIEW = 48  # a full 4K screen needs more, and gets the next coarse
 _CACHE_BYTES = 32 * 2**20
 _DEADLINE_S = 20
 _AT_ONCE = 6
+_DEEPEST = 18
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp", "image/gif")
+
+
+def weather_tiles(layer: WeatherLayer, view: View) -> list[Tile]:
+    """The layer's tiles that cover the view."""
+    zoom = round(view.zoom - math.log2(max(layer.tile_size or TILE_PX, TILE_PX) / TILE_PX))
+    deepest = _DEEPEST if layer.max_zoom is None else layer.max_zoom
+    return tiles_under(view, max(min(zoom, deepest), 0), MAX_TILES_PER_VIEW)
 
 
 class _TileError(Exception):

@@ -41,9 +41,9 @@ def _advance(letter: str) -> float:
     return _ADVANCES.get(unicodedata.normalize("NFD", letter)[0], 0.8 if letter.isupper() else 0.65)
 
 
-def text_width(text: str, size: float) -> float:
+def text_width(text: str, size: float, is_bold: bool = True) -> float:
     """About how many pixels wide `text` is at a font size, erring on the wide side."""
-    return size * sum(map(_advance, text))
+    return size * sum(map(_advance, text)) * (1 if is_bold or not text.replace("©", "").isascii() else 0.96)
 
 
 def one_line(text: str) -> str:

@@ -1,0 +1,164 @@
+"""Marks and text as SVG elements. None has an id or a style sheet, so pictures can share a page."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from html import escape
+from itertools import groupby
+from typing import Any
+
+from PIL import ImageColor
+
+from ..protocol.geo import EARTH_RADIUS_M
+from .html import safe_color
+from .labels import LABEL_SIZE, Label
+from .lettering import one_line, text_width
+from .looks import DOT_STYLES, GLOW, RING_STYLE, PinStyle, pin_style
+from .marks import BLUE, Dot, Mark, Pin, Ring, Stroke
+from .viewport import Viewport
+
+INK, DIM = "#111827", "#4b5563"
+EMOJI_FAMILY = "'Apple Color Emoji', 'Segoe UI Emoji', 'Noto Color Emoji', sans-serif"
+
+Spelling = Callable[[str], str]
+"""Rewrites text in the letters that the fonts at hand can draw. `str` leaves it as it is."""
+
+_LONGEST_TITLE = 200
+
+
+def text(words: str, x: float, y: float, attributes: str = "") -> str:
+    """A line of text whose baseline is at `y`. The words stay text, whatever they hold."""
+    return f'<text x="{x:.1f}" y="{y:.1f}"{attributes}>{escape(one_line(words), quote=False)}</text>'
+
+
+def title(words: str) -> str:
+    """What a pointer or a screen reader finds on the element that holds it."""
+    return f"<title>{escape(one_line(words[:_LONGEST_TITLE]), quote=False)}</title>"
+
+
+@lru_cache(maxsize=256)
+def paint(color: str) -> str:
+    """The colour, or blue if it is not one."""
+    safe = safe_color(color)
+    return safe.lower() if safe and (not safe.isalpha() or safe.lower() in ImageColor.colormap) else BLUE
+
+
+def mark_shapes(marks: Sequence[Mark], viewport: Viewport, spell: Spelling) -> Iterator[str]:
+    """Stacked as on the live map: lines and rings, then dots, then pins with the southern ones in front."""
+    for mark in marks:
+        if isinstance(mark, Stroke):
+            yield _stroke(mark, viewport)
+        elif isinstance(mark, Ring):
+            yield _ring(mark, viewport)
+    dots = (mark for mark in marks if isinstance(mark, Dot))
+    for (color, look), alike in groupby(dots, lambda dot: (dot.color, dot.look)):
+        yield f'<g class="dots"{_path_style(DOT_STYLES[look], color)}>'
+        for dot in alike:
+            x, y = viewport.pixel(dot.point)
+            if viewport.reaches(x, y):
+                name, radius = title(dot.popup["title"]), DOT_STYLES[look]["radius"]
+                yield f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}">{name}</circle>'
+        yield "</g>"
+    pins = [(mark, *viewport.pixel(mark.point)) for mark in marks if isinstance(mark, Pin)]
+    for pin, x, y in sorted(pins, key=lambda placed: pin_style(placed[0].look).z_index + placed[2]):
+        if viewport.reaches(x, y):
+            body = _pin_body(pin.look, paint(pin.color), spell(one_line(pin.glyph)))
+            name = title(pin.popup["title"])
+            yield f'<g class="pin" transform="translate({x:.1f} {y:.1f})">{name}{body}</g>'
+
+
+def label_shapes(labels: Sequence[Label], viewport: Viewport, spell: Spelling) -> str:
+    """Names with a white edge. Each is anchored at its mark's side, since its width is only an estimate."""
+    names = []
+    for mark, words, side, box in labels:
+        left, _, right, bottom = box.moved(*viewport.pixel(mark.point))
+        x, anchor = {"right": (left, "start"), "left": (right, "end")}.get(
+            side, ((left + right) / 2, "middle")
+        )
+        names.append(text(spell(words), x, bottom - 3.3, f' text-anchor="{anchor}"'))
+    return (
+        f'<g class="names" font-size="{LABEL_SIZE}" font-weight="bold" fill="{INK}" stroke="#fff" '
+        f'stroke-width="3" stroke-linejoin="round" paint-order="stroke">{"".join(names)}</g>'
+    )
+
+
+def _path_style(style: dict[str, Any], color: str) -> str:
+    own = paint(color)
+    fill = f' fill="{style.get("fillColor", own)}" fill-opacity="{style["fillOpacity"]}"'
+    if not style.get("stroke", True):
+        return fill
+    return f'{fill} stroke="{style.get("color", own)}" stroke-width="{style["weight"]}"'
+
+
+def _stroke(stroke: Stroke, viewport: Viewport) -> str:
+    path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in run) for run in viewport.runs(stroke.line))
+    dashes = f' stroke-dasharray="{escape(stroke.dashes)}"' if stroke.dashes else ""
+    return path and (
+        f'<path class="line" d="{path}" fill="none" stroke="{paint(stroke.color)}" '
+        f'stroke-width="{stroke.weight}" stroke-opacity="{stroke.opacity}" stroke-linecap="round" '
+        f'stroke-linejoin="round"{dashes}/>'
+    )
+
+
+def _ring(ring: Ring, viewport: Viewport) -> str:
+    (lng, lat, *_), rise = ring.point, math.degrees(ring.radius_m / EARTH_RADIUS_M)
+    (x, top), (_, bottom) = (viewport.pixel([lng, lat + side * rise]) for side in (1, -1))
+    shape = f'cx="{x:.1f}" cy="{(top + bottom) / 2:.1f}" r="{(bottom - top) / 2:.1f}"'
+    return f'<circle class="ring" {shape}{_path_style(RING_STYLE, ring.color)}/>'
+
+
+@lru_cache(maxsize=256)
+def _pin_body(look: str, color: str, glyph: str) -> str:
+    """Drawn round the origin, which is the point that the pin stands on."""
+    style = pin_style(look)
+    middle = style.size[0] / 2 - style.anchor[1]
+    outline = _outline(style, middle, glyph)
+    parts = []
+    if style.has_shadow:
+        shadow = 'stroke="#000" stroke-opacity="0.16" transform="translate(0 1.2)"'
+        parts.append(f'<path d="{outline}" stroke-width="{style.border + 2}" {shadow}/>')
+    if style.has_glow:
+        parts.append(f'<path d="{outline}" stroke="{GLOW}" stroke-width="{style.border + 7}"/>')
+    border = f'stroke="{style.border_color or color}" stroke-width="{style.border}"'
+    dashes = ' stroke-dasharray="4 3"' * style.is_dashed
+    parts.append(f'<path d="{outline}" fill="{style.fill or color}" {border}{dashes}/>')
+    ink = style.glyph_color or color
+    if glyph and glyph != "●":
+        family = f' font-family="{EMOJI_FAMILY}"' if _is_emoji(glyph) else ' font-weight="bold"'
+        size = style.glyph_size
+        if style.has_tip:  # a badge widens to hold its text, and a pin cannot
+            size *= min(1, 24 / max(_glyph_width(glyph, size), 1))
+        lettering = f' font-size="{size:.3g}" text-anchor="middle" fill="{ink}"{family}'
+        parts.append(text(glyph, 0, middle + 0.36 * size, lettering))
+    else:
+        parts.append(f'<circle cy="{middle:g}" r="5" fill="{ink}"/>')
+    scale = f' transform="scale({style.scale})"' * (style.scale != 1)
+    opacity = f' opacity="{style.opacity}"' * (style.opacity != 1)
+    return f'<g fill="none" stroke-linejoin="round"{scale}{opacity}>{"".join(parts)}</g>'
+
+
+def _outline(style: PinStyle, middle: float, glyph: str) -> str:
+    """The middle of the border: a pill, or a rounded square that stands on its one sharp corner."""
+    half = (style.size[0] - style.border) / 2
+    if not style.has_tip:
+        reach = max(_glyph_width(glyph, style.glyph_size) / 2 + 4 - half, 0)
+        end = f"a{half:g},{half:g} 0 0 1 0,"
+        return f"M{reach:.1f},{-half:g}{end}{2 * half:g}H{-reach:.1f}{end}{-2 * half:g}Z"
+    radius = style.corner_radius - style.border / 2
+    tip, cut = half * math.sqrt(2), radius / math.sqrt(2)
+    arc = f"A{radius:g},{radius:g} 0 0 1 "
+    return (
+        f"M0,{middle + tip:.1f}L{cut - tip:.1f},{middle + cut:.1f}{arc}{cut - tip:.1f},{middle - cut:.1f}"
+        f"L{-cut:.1f},{middle + cut - tip:.1f}{arc}{cut:.1f},{middle + cut - tip:.1f}"
+        f"L{tip - cut:.1f},{middle - cut:.1f}{arc}{tip - cut:.1f},{middle + cut:.1f}Z"
+    )
+
+
+def _is_emoji(glyph: str) -> bool:
+    return glyph[0] >= "\U0001f000" or "\u2190" <= glyph[0] <= "\u2bff"
+
+
+def _glyph_width(glyph: str, size: float) -> float:
+    return text_width(glyph[0] if glyph and _is_emoji(glyph) else glyph, size)  # joined emoji draw as one
