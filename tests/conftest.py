@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from kaleidr_nb import KaleidrMap, Sandbox
 
+from . import loopback
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -18,13 +20,43 @@ def _no_real_credentials(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def outside_log(tmp_path_factory):
+    """Where this process, and each kernel that it starts, writes down a try to leave loopback."""
+    folder = tmp_path_factory.mktemp("loopback")
+    log, startup = folder / "tries.log", folder / "startup.py"
+    log.touch()
+    startup.write_text(f"__import__('runpy').run_path({loopback.__file__!r})['guard']({str(log)!r})")
+    loopback.guard(log)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONSTARTUP", str(startup))  # IPython runs it
+        # No picture asks OpenStreetMap for tiles, or finds the user's own, unless a test says so.
+        patch.setenv("KALEIDR_TILE_CACHE", str(folder / "tiles"))
+        patch.setenv("KALEIDR_BASEMAP", "none")
+        yield log
+    assert loopback.taken_from(log) == []
+
+
+@pytest.fixture(autouse=True)
+def _loopback_only(outside_log):
+    yield
+    assert loopback.taken_from(outside_log) == []
+
+
 @pytest.fixture(autouse=True)
 def tile_cache(monkeypatch, tmp_path_factory):
-    """An empty tile cache, and no basemap for a picture unless the test names one."""
+    """The test's own, and empty."""
     folder = tmp_path_factory.getbasetemp() / f"tiles-{uuid.uuid4().hex}"
     monkeypatch.setenv("KALEIDR_TILE_CACHE", str(folder))
-    monkeypatch.setenv("KALEIDR_BASEMAP", "none")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _default_basemap_when_named(request, monkeypatch):
+    """A case with the parameter "default" is about OpenStreetMap's address. It still may not connect."""
+    parameters = request.node.callspec.params.values() if hasattr(request.node, "callspec") else ()
+    if any(isinstance(value, str) and value == "default" for value in parameters):
+        monkeypatch.delenv("KALEIDR_BASEMAP")
 
 
 @pytest.fixture

@@ -47,7 +47,9 @@ class MapImage:
         except OSError as problem:
             with suppress(OSError):
                 draft.unlink()
-            raise UsageError(f"{path} cannot be written: {problem.strerror}.", "Choose another path.") from None
+            raise UsageError(
+                f"{path} cannot be written: {problem.strerror}.", "Choose another path."
+            ) from None
 
     def to_html(self) -> Markup:
         """An `<img>` element that holds the picture."""
