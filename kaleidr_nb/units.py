@@ -19,15 +19,25 @@ def distance(metres: float) -> str:
     return f"{metres / 1000:.1f} km" if metres < 99_950 else f"{metres / 1000:,.0f} km"
 
 
+def _shown_seconds(seconds: float) -> int:
+    return round(seconds) if round(seconds) < 60 else 60 * round(seconds / 60)
+
+
 def duration(seconds: float) -> str:
     if round(seconds) < 60:
         return f"{seconds:.0f} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return " ".join(f"{amount:,} {unit}" for amount, unit in ((hours, "h"), (minutes, "min")) if amount)
+    return _exactly(_shown_seconds(seconds))
 
 
-def time_difference(seconds: float) -> str:
-    return "same time" if abs(seconds) < 1 else ("+" if seconds > 0 else "−") + duration(abs(seconds))
+def _exactly(seconds: int) -> str:
+    parts = ((seconds // 3600, "h"), (seconds // 60 % 60, "min"), (seconds % 60, "s"))
+    return " ".join(f"{amount:,} {unit}" for amount, unit in parts if amount)
+
+
+def time_difference(seconds: float, since: float = 0) -> str:
+    """How much longer `seconds` is than `since`, as `duration` shows both, so that the three add up."""
+    gap = (-1 if seconds < 0 else 1) * _shown_seconds(abs(seconds)) - _shown_seconds(since)
+    return ("+" if gap > 0 else "−") + _exactly(abs(gap)) if gap else "same time"
 
 
 def moment(iso: str, form: str = "%d %b %Y") -> str:

@@ -153,3 +153,21 @@ def test_routes_outlast_their_turn_until_cleared_or_replaced():
 
 def test_unknown_fields_are_kept():
     assert recording_of(place("A", rating=4.5)).answer.places[0].details == {"rating": 4.5}
+
+
+@pytest.mark.parametrize("blank", ["", "  ", "\u3000", None])
+@pytest.mark.parametrize("field", ["address", "category", "icon", "source", "id", "phone"])
+def test_blank_text_never_erases(field, blank):
+    first, later = place("A", **{field: "x"}), {"name": "A", field: blank}
+    answer = answer_of(first, ("place", later), ("place_linked", later), end(places=[later]))
+    assert answer.places == answer_of(first).places
+
+
+@pytest.mark.parametrize("event", ["place", "place_linked"])
+def test_an_event_with_no_coordinates_leaves_a_located_place_confirmed(event):
+    later = {"name": "A", "unverified": True}
+    assert not answer_of(place("A"), (event, later), end(places=[later])).places[0].unverified
+
+
+def test_an_event_with_coordinates_may_doubt_them():
+    assert answer_of(place("A"), place("A", unverified=True)).places[0].unverified

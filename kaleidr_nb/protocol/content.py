@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,8 +59,15 @@ class Route(Way):
 
     @property
     def title(self) -> str:
-        ends = f"{self.origin} → {self.destination}" if self.origin and self.destination else None
-        return ends or self.label or self.id or "Route"
+        """Its label and its ends, as in "Scenic: Kiasma → Cathedral", or whichever of them it has."""
+        label = (self.label or "").strip()
+        if not (self.origin and self.destination):
+            return label or self.id or "Route"
+        if all(
+            re.search(rf"(?<!\w){re.escape(end)}(?!\w)", label) for end in (self.origin, self.destination)
+        ):
+            return label
+        return f"{label}{': ' if label else ''}{self.origin} → {self.destination}"
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,11 @@ class ControlFold(Fold):
     def _merge(self, event: ev.PlaceEvent) -> None:
         known = self._places.get(event.name)
         old = known or Place(event.name)
-        changes = {key: value for key in _PLACE_FIELDS if (value := getattr(event, key)) is not None}
-        if extras := {key: value for key, value in event.extras.items() if key != "type"}:
+        changes = {key: value for key in _PLACE_FIELDS if _says_something(value := getattr(event, key))}
+        extras = {
+            key: value for key, value in event.extras.items() if key != "type" and _says_something(value)
+        }
+        if extras:
             changes["details"] = old.details | extras
         sent = event.coordinates
         locates = sent is not None and old.point is None
@@ -100,6 +103,8 @@ class ControlFold(Fold):
             self._refuse_move(old.name, old.point, [sent.lng, sent.lat])
         elif sent:  # the first coordinates are final
             changes.update(lat=sent.lat, lng=sent.lng, unverified=bool(event.unverified))
+        elif old.point and event.unverified:  # it only says that this event has no coordinates
+            del changes["unverified"]
 
         place = replace(old, **changes)
         if place == known:
@@ -190,3 +195,8 @@ class ControlFold(Fold):
                 self._say(f"ignored: `dropped_places` names “{name}”, which was never sent", "unknown-place")
         highlights = [spot for spot in self._drawn.highlights if spot.name not in dropped]
         self._drawn = replace(self._drawn, highlights=highlights)
+
+
+def _says_something(value: object) -> bool:
+    """Null and blank text never erase what an earlier event said."""
+    return bool(value.strip()) if isinstance(value, str) else value is not None

@@ -32,18 +32,27 @@ def route_from_event(event: RouteEvent) -> Route:
 
 def route_from_action(shown: ShownRoute, existing: Route | None) -> Route:
     """The action's line, keeping whatever of the existing route the action does not carry."""
-    carried = {
+    carried: dict[str, Any] = {
         **_way_fields(shown),
-        "label": shown.label,
-        "profile": shown.profile,
+        "label": _unless_blank(shown.label),
+        "profile": _unless_blank(shown.profile),
         "transit": shown.transit,
         "attribution": shown.attribution or _transit_credit(shown.transit),
     }
     if existing is None:
         return Route(id=shown.id, **carried)
+    credit, earlier = carried["attribution"], existing.attribution
+    if credit and earlier and credit.text == earlier.text:  # a repeat may leave out the address or licence
+        carried["attribution"] = Attribution(
+            text=credit.text, url=credit.url or earlier.url, license=credit.license or earlier.license
+        )
     if not shown.coordinates or shown.coordinates == existing.coordinates:
         carried.update(coordinates=existing.coordinates, steps=shown.turn_by_turn or existing.steps)
     return replace(existing, **{key: value for key, value in carried.items() if value is not None})
+
+
+def _unless_blank(text: str | None) -> str | None:
+    return text if text and text.strip() else None
 
 
 def _way_fields(path: Path) -> dict[str, Any]:
@@ -76,13 +85,14 @@ def _transit_credit(transit: Item | None) -> Attribution | None:
         credits = [credit for credit in map(_as_credit, found) if credit]
         if credits:
             text = ", ".join(dict.fromkeys(credit.text for credit in credits))
-            return Attribution(text=text, url=credits[0].url if text == credits[0].text else None)
+            licences = ", ".join(dict.fromkeys(credit.license for credit in credits if credit.license))
+            url = credits[0].url if text == credits[0].text else None
+            return Attribution(text=text, url=url, license=licences or None)
     return None
 
 
 def _as_credit(value: object) -> Attribution | None:
     fields = value if isinstance(value, dict) else {"text": value}
-    text, url = fields.get("text") or fields.get("name"), fields.get("url")
-    if not text or not isinstance(text, str):
-        return None
-    return Attribution(text=text, url=url if isinstance(url, str) else None)
+    texts = {key: text for key, text in fields.items() if isinstance(text, str)}
+    text = texts.get("text") or texts.get("name")
+    return Attribution(text=text, url=texts.get("url"), license=texts.get("license")) if text else None

@@ -164,6 +164,12 @@ class Attribution(Model):
     url: str | None = None
     license: str | None = None
 
+    @property
+    def full_text(self) -> str:
+        """The text, with the licence unless the text already names it."""
+        licence = (self.license or "").strip()
+        return self.text if licence.lower() in self.text.lower() else f"{self.text} ({licence})"
+
     @model_validator(mode="before")
     @classmethod
     def _wrap(cls, value: Any) -> Any:

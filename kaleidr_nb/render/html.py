@@ -16,6 +16,13 @@ NOTHING = Markup()
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"]+", re.I)
 _COLOR = re.compile(r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})|(?:rgb|hsl)a?\([\d\s.,%]+\)|[a-z]{3,20}", re.I)
 _UNITS = {"m": "m", "km": "km", "s": "s", "min": "min", "kmh": "km/h", "c": "°C", "f": "°F", "m2": "m²"}
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00(?::00(?:\.0+)?)?")
+# The labels of numbers that name a thing, in English and in Mapaprop's Spanish.
+_NOT_AN_AMOUNT = re.compile(
+    r"\b(?:ids?|no|num|nro|ref\w*|mls|zip\w*|cp|post\w*|tel\w*|fax|cell|cel\w*|mobile|whatsapp|timestamp|date)\b"
+    r"|(?:code|c[oó]digo|number|n[uú]mero|phone)\b",
+    re.I,
+)
 _LONGEST_VALUE = 300
 _MOST_VALUES = 24
 
@@ -59,7 +66,10 @@ def map_link(content: object, point: Point | None, title: str | None = None) -> 
 
 
 def credit(attribution: Attribution | None) -> Markup:
-    return link(attribution.text, attribution.url) if attribution else NOTHING
+    """A source's credit as a link, with its licence."""
+    if attribution is None:
+        return NOTHING
+    return link(attribution.text, attribution.url) + attribution.full_text.removeprefix(attribution.text)
 
 
 def safe_color(value: object) -> str | None:
@@ -78,29 +88,35 @@ def label(key: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def plain(value: Any, depth: int = 0) -> str:
-    """Any JSON value as one short line."""
+def plain(value: Any, depth: int = 0, name: str = "") -> str:
+    """Any JSON value as one short line. The field's `name` tells an amount from a number such as an id."""
     if isinstance(value, str):
-        text = value
+        text = day[1] if (day := _MIDNIGHT.fullmatch(value)) else value
     elif isinstance(value, bool):
         text = "yes" if value else "no"
     elif isinstance(value, dict | list) and depth > 2:
         text = "…"
     elif isinstance(value, dict):
         text = ", ".join(
-            f"{label(key)}: {plain(item, depth + 1)}" for key, item in value.items() if item is not None
+            f"{label(key)}: {plain(item, depth + 1, key)}" for key, item in value.items() if item is not None
         )
     elif isinstance(value, list):
-        text = "; ".join(plain(item, depth + 1) for item in value[:_MOST_VALUES] if item is not None)
+        text = "; ".join(plain(item, depth + 1, name) for item in value[:_MOST_VALUES] if item is not None)
+    elif isinstance(value, int | float):
+        number = float(f"{value:.15g}") if isinstance(value, float) else value  # 0.1 + 0.2 is 0.3
+        is_large_amount = abs(number) >= 10_000 and not _NOT_AN_AMOUNT.search(label(name))  # no year is
+        text = (f"{number:,}" if is_large_amount else str(number)).removesuffix(".0")
     else:
-        text = str(value).removesuffix(".0")
+        text = str(value)
     return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
 
 
 def labelled(fields: Mapping[str, Any], shown: Iterable[str] = ()) -> dict[str, str]:
     """The fields not yet shown, as labels and values."""
     rows = {
-        label(key): plain(value) for key, value in fields.items() if value is not None and key not in shown
+        label(key): plain(value, name=key)
+        for key, value in fields.items()
+        if value is not None and key not in shown
     }
     return rows if len(rows) <= _MOST_VALUES else dict(list(rows.items())[:_MOST_VALUES])
 

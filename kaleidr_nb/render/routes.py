@@ -45,7 +45,7 @@ def route_html(
         tag(
             "button",
             "chip",
-            _choice(other, number),
+            _choice(other, number, route),
             data_act="pick",
             data_value=f"{position}:{number}",
             aria_pressed=str(other is way).lower(),
@@ -76,8 +76,12 @@ def route_html(
     )
 
 
-def _choice(way: Way, number: int) -> Markup:
-    difference = None if way.delta_duration_s is None else units.time_difference(way.delta_duration_s)
+def _choice(way: Way, number: int, route: Route) -> Markup:
+    difference = None
+    if number and way.duration_s is not None and route.duration_s is not None:
+        difference = units.time_difference(way.duration_s, route.duration_s)
+    elif way.delta_duration_s is not None:
+        difference = units.time_difference(way.delta_duration_s)
     return dotted(f"Alternative {number}" if number else "Suggested", difference)
 
 
