@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..protocol.capture import PickledInPublic
 from ..protocol.mapaprop import Bridge, Search
 from .answer import Answer
 
@@ -36,7 +37,9 @@ class ButtonReply(Answer):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class MapapropAnswer(Answer):
+class MapapropAnswer(Answer, PickledInPublic):
+    """The result of `MapapropClient.ask`. Its repr and its pickle leave personal data out."""
+
     question_id: int | None = None
     """Pass it to the next call to go on with the conversation."""
     input_tokens: int | None = None
@@ -45,3 +48,14 @@ class MapapropAnswer(Answer):
     search: Search | None = None
     has_more_results: bool = False
     all_property_ids: list[str] = field(default_factory=list)
+
+    def _public(self) -> Answer:
+        from .privacy import public_answer  # which builds answers, and so imports this module
+
+        return public_answer(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self._public())
+
+    def __repr__(self) -> str:
+        return Answer.__repr__(self._public())

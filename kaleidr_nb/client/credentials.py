@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ipaddress
 import json
-import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from typing import NoReturn
 
 import httpx
 
-from ..errors import ConfigurationError
-from ..protocol.redaction import REDACTED, ProseFilter, Secret
+from ..errors import ConfigurationError, UsageError
+from ..protocol.redaction import REDACTED, ProseFilter
+from ..protocol.sse import Frame
 
 _SHORTEST_REAL_KEY = 8  # blanking a shorter stand-in, such as "test", would garble ordinary text
 
@@ -42,10 +43,13 @@ class KeyAuth(httpx.Auth):
             text = text.replace(spelling, REDACTED)
         return text
 
-    def prose_filter(self) -> ProseFilter:
-        """For a key that is echoed a token at a time. The word edge spares ordinary text the wait."""
-        secret = Secret(list(map(re.escape, self._key)), before="(?<![A-Za-z0-9])")
-        return ProseFilter([secret] if self._spellings else [])
+    def prose_filter(self, is_terminal: Callable[[Frame], bool]) -> ProseFilter:
+        """For a key that is echoed a token at a time."""
+        return ProseFilter(self._key if self._spellings else "", is_terminal)
+
+    def __reduce__(self) -> NoReturn:
+        message = "A key cannot be pickled or deep-copied."
+        raise UsageError(message, "Make a new client where it is needed.")
 
 
 def is_loopback(url: httpx.URL) -> bool:

@@ -106,7 +106,11 @@ class Transport:
     async def stream(self, path: str, content: bytes, capture: Capture, deliver: Deliver) -> None:
         began = time.monotonic()
         splitter, redact, is_terminal = Splitter(), self.redact, DIALECTS[capture.dialect].is_terminal
-        prose = self.auth.prose_filter() if isinstance(self.auth, KeyAuth) else ProseFilter([])
+        prose = (
+            self.auth.prose_filter(is_terminal)
+            if isinstance(self.auth, KeyAuth)
+            else ProseFilter("", is_terminal)
+        )
         try:
             async with self._post(path, content, "text/event-stream", capture) as (response, deadline):
                 async for chunk in response.aiter_bytes():

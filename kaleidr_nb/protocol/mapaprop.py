@@ -18,7 +18,8 @@ from .sse import Frame
 from .wire import Count, Event, Item, Items, Model, Name
 
 _NOT_SAVED = "Mapaprop gave no id for this turn, so it may not be saved in the conversation."
-_HOW_TO_CONTACT = "To be contacted, ask again from Python with lead_name and lead_email or lead_phone."
+_NOT_STREAMED = "Streaming is turned off for this account, and the plain reply has no conversation id."
+_NO_CONTEXT = "The context is lost: a follow-up starts a new conversation, and will not know about this turn."
 
 
 def listing_id(value: Any) -> Any:
@@ -104,7 +105,11 @@ def frame_type(name: str, data: str) -> str:
 
 
 class MapapropFold(Fold):
-    """Its context holds `question_id`, as sent, and `listings`, as the user's `locate` gave them."""
+    """Its context holds what the frames do not say.
+
+    `question_id` and `search` are the request's id and search fields, `listings` are what the user's `locate`
+    gave, and `plain` is set if the reply came from the endpoint that does not stream.
+    """
 
     events = by_wire_name(TextDelta, Bridge, SearchResult, Done, StreamFault)
     name_of = frame_type
@@ -144,8 +149,6 @@ class MapapropFold(Fold):
         if event.bridge_type == "switch_to_property_search" and self.capture.question:
             search = Option("Search properties", self.capture.question, {"use_vector_search": True})
             self._fields["options"] = [search]
-        elif event.bridge_type == "offer_human_contact":
-            self._notices.append(_HOW_TO_CONTACT)
         self._say(f"offer shown: {event.bridge_type}")
 
     def _on_search_result(self, event: SearchResult) -> None:
@@ -156,12 +159,11 @@ class MapapropFold(Fold):
         self._replace_text(search.response, "the search's response")
         places = self._places(search.shown_ids)
         focused = [place for place in places if place.id == search.focused_property_id]
-        labels = [button.first("label", "text", "name") for button in search.buttons]
         self._fields.update(
             search=search,
             places=places,
             highlights=[Spot(name=place.name, lat=place.lat, lng=place.lng) for place in focused],
-            options=[Option(label, label) for label in labels if label],
+            options=self._options(search),
             has_more_results=search.has_more_results,
             all_property_ids=search.all_property_ids,
             total_tokens=search.tokens_used.total if search.tokens_used else None,
@@ -174,11 +176,22 @@ class MapapropFold(Fold):
             reason = search.error.get("message") if isinstance(search.error, dict) else search.error
             self._fail(reason if isinstance(reason, str) else "The search did not succeed.", "search_failed")
 
+    def _options(self, search: Search) -> list[Option]:
+        labels = [button.first("label", "text", "name") for button in search.buttons]
+        if any(labels) or not search.has_more_results:
+            return [Option(label, label) for label in labels if label]
+        shown = set(search.shown_ids)
+        if rest := [key for key in dict.fromkeys(search.all_property_ids) if key not in shown]:
+            return [Option(f"List the other {len(rest):,}", "Show the rest", {"property_ids": rest})]
+        return [Option("Show more results", "Show more results")]
+
     def _places(self, ids: list[str]) -> list[Place]:
-        listings = self.capture.context.get("listings", {})
+        listings = self.capture.context.get("listings", {}) | self.capture.private_listings
         places: dict[str, Place] = {}
         for key in ids:
             listing = {"name": f"Property {key}", **listings.get(key, {})}
+            if listing.get("lat") is None or listing.get("lng") is None:
+                listing.update(lat=None, lng=None)
             if listing["name"] in places:  # two flats may share a title, but names tell pins apart
                 listing["name"] += f" ({key})"
             place = places[listing["name"]] = Place(id=key, **listing)
@@ -197,7 +210,13 @@ class MapapropFold(Fold):
         if event.input_tokens is not None or event.output_tokens is not None:
             self._fields["total_tokens"] = (event.input_tokens or 0) + (event.output_tokens or 0)
         if event.question_id is None or event.question_id < 0:
-            self._notices.append(_NOT_SAVED)
+            self._notices.append(self._why_no_id())
         else:
             self._fields["question_id"] = event.question_id
         self._say(f"answer {self._fields.setdefault('status', 'complete')}")
+
+    def _why_no_id(self) -> str:
+        cause = _NOT_STREAMED if self.capture.context.get("plain") else _NOT_SAVED
+        if self._fields["question_id"] is None:
+            return f"{cause} {_NO_CONTEXT}"
+        return f"{cause} A follow-up keeps the earlier context, but may not know about this turn."

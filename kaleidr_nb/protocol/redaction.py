@@ -1,31 +1,17 @@
-"""Blanks secrets in prose, which a stream may cut anywhere."""
+"""Blanks parts of the prose, which a stream may cut anywhere."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 from .sse import Frame
 
 REDACTED = "[redacted]"
-
-
-class Secret(NamedTuple):
-    """Regular expressions: one for each character, and for what may stand on either side."""
-
-    characters: Sequence[str]
-    before: str = ""
-    after: str = ""
-
-    def whole(self) -> str:
-        return self.before + "".join(self.characters) + self.after
-
-    def whole_or_begun(self) -> str:
-        first, *rest = self.characters
-        return self.before + first + "".join(rf"(?:{character}|\Z)" for character in rest) + self.after
+Span = tuple[int, int]
 
 
 def prose_in(frame: Frame) -> str | None:
@@ -38,70 +24,80 @@ def prose_in(frame: Frame) -> str | None:
     return text if isinstance(text, str) else None
 
 
+def blanked_pieces(pieces: Sequence[str], spans: Iterable[Span]) -> list[str]:
+    """The pieces without the `spans` of their joined text, which are in order and do not overlap."""
+    whole, waiting, at = "".join(pieces), deque(spans), 0
+    blanked = []
+    for end in accumulate(map(len, pieces)):
+        kept = []
+        while waiting and waiting[0][0] < end:
+            start, stop = waiting.popleft()
+            kept += [whole[at:start], REDACTED]
+            at = stop
+        blanked.append("".join(kept) + whole[at:end])
+        at = max(at, end)
+    return blanked
+
+
+def blanked_prose(frames: Sequence[Frame], texts: Sequence[str], spans: Iterable[Span]) -> list[Frame]:
+    """The same frames, at the same times, without the `spans` of `texts`, which are their prose."""
+    return [
+        frame if new == old else (frame[0], json.dumps(json.loads(frame[1]) | {"text": new}), frame[2])
+        for frame, old, new in zip(frames, texts, blanked_pieces(texts, spans), strict=True)
+    ]
+
+
 class ProseFilter:
-    """Holds frames back while they may be spelling a secret. Those with none pass unchanged."""
+    """Holds frames back, in order, while their prose may be spelling `secret`. Others pass unchanged."""
 
-    def __init__(self, secrets: Sequence[Secret]) -> None:
-        longest_first = sorted(secrets, key=lambda secret: -len(secret.characters))
-        self._whole = re.compile("|".join(secret.whole() for secret in longest_first))
-        self._suspect = re.compile("|".join(secret.whole_or_begun() for secret in longest_first))
-        self._is_idle = not secrets
-        self._held: list[tuple[Frame, str]] = []
-        self._last_passed = " "  # for the secrets' `before`
-
-    def text(self, text: str) -> str:
-        return text if self._is_idle else self._whole.sub(REDACTED, text)
+    def __init__(self, secret: str, is_terminal: Callable[[Frame], bool]) -> None:
+        begun = "".join(rf"(?:{re.escape(character)}|\Z)" for character in secret[1:])
+        self._whole = re.compile(re.escape(secret))
+        # Only at the start of a word, which spares ordinary text the wait.
+        self._suspect = re.compile(rf"(?<![A-Za-z0-9]){re.escape(secret[:1])}{begun}")
+        self._is_idle = not secret
+        self._is_terminal = is_terminal
+        self._held: list[Frame] = []
+        self._texts: list[str] = []
+        self._last_passed = " "
 
     def frames(self, frames: list[Frame]) -> list[Frame]:
+        """Take in frames, and give those that are now safe to pass on."""
         if self._is_idle:
             return frames
         passed = []
         for frame in frames:
-            text = prose_in(frame)
-            if text is None:
-                passed += [*self.flush(), frame]
-            elif self._held or self._suspect.search(self._last_passed + text, 1):
-                self._held.append((frame, text))
-                passed += self._release(self._settled())
-            else:
+            text = prose_in(frame) or ""
+            if not self._held and not self._suspect.search(self._last_passed + text, 1):
                 passed.append(frame)
                 self._last_passed = text[-1:] or self._last_passed
+                continue
+            self._held.append(frame)
+            self._texts.append(text)
+            if text:
+                passed += self._release(self._settled())
+            elif self._is_terminal(frame):
+                passed += self.flush()
         return passed
 
     def flush(self) -> list[Frame]:
+        """Whatever is still held, once no more can come."""
         return self._release(len(self._held))
 
-    def _prose(self) -> tuple[str, list[int]]:
-        """The held text after one character of context, and the offsets between its frames."""
-        texts = [self._last_passed, *(text for _, text in self._held)]
-        return "".join(texts), list(accumulate(map(len, texts)))
-
     def _settled(self) -> int:
-        """How many of the held frames no later text could make part of a secret."""
-        prose, ends = self._prose()
-        spans = [found.span() for found in self._suspect.finditer(prose, 1)]
+        """How many of the held frames no later text could make part of the secret."""
+        texts = [self._last_passed, *self._texts]
+        prose = "".join(texts)
+        spans = [(*found.span(), self._whole.match(found[0])) for found in self._suspect.finditer(prose, 1)]
         return max(
             count
-            for count, end in enumerate(ends)
-            if not any(start < end and (end < stop or stop == len(prose)) for start, stop in spans)
+            for count, end in enumerate(accumulate(map(len, texts)))
+            if not any(start < end and (end < stop or not is_whole) for start, stop, is_whole in spans)
         )
 
     def _release(self, count: int) -> list[Frame]:
-        if not count:
-            return []
-        prose, ends = self._prose()
-        frames, self._held = [frame for frame, _ in self._held[:count]], self._held[count:]
-        self._last_passed = prose[ends[count] - 1]
-        cuts = [
-            at
-            for found in self._whole.finditer(prose, 1)
-            for at in found.span()
-            if found.end() <= ends[count]
-        ]
-        if not cuts:
-            return frames
-        kept = (
-            prose[start:stop] for start, stop in zip([1, *cuts[1::2]], [*cuts[::2], ends[count]], strict=True)
-        )
-        name, data, time = frames[-1]
-        return [(name, json.dumps(json.loads(data) | {"text": REDACTED.join(kept)}), time)]
+        frames, texts = self._held[:count], self._texts[:count]
+        del self._held[:count], self._texts[:count]
+        prose = "".join(texts)
+        self._last_passed = prose[-1:] or self._last_passed
+        return blanked_prose(frames, texts, [found.span() for found in self._whole.finditer(prose)])
