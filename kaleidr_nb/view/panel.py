@@ -45,7 +45,7 @@ class _GrowingEntry:
 
 
 class Panel(anywidget.AnyWidget):
-    _esm = static("map.js", "transcript.js")
+    _esm = static("map.js", "keyboard.js", "box.js", "transcript.js")
     _css = static("map.css", "transcript.css")
 
     map = traitlets.Any().tag(sync=True, **widget_serialization)

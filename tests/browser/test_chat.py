@@ -235,7 +235,11 @@ def test_it_works_from_the_keyboard_and_in_any_script(chat, page, sandbox):
     expect(page.get_by_role("img", name="קיאסמה")).to_be_visible()
 
     chat.ask("What is near the church?")
-    expect(page.get_by_label("Your question")).to_be_disabled()
+    expect(page.get_by_role("button", name="Ask", exact=True)).to_be_disabled()
+    answered(page, 2)
+    page.keyboard.press("Shift+Tab")  # Retry
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Shift+Tab")
     expect(page.get_by_role("button", name="Cafés near the Cathedral")).to_be_focused()
     page.keyboard.press("Enter")
     answered(page, 3)

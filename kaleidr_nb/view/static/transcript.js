@@ -10,16 +10,21 @@ const SHELL = `
   <details class="kal-samples" open><summary>Sample questions</summary><div class="kal-chips"></div></details>
   <div class="kal-hint" role="status"></div>
   <form class="kal-ask">
-    <textarea rows="1" dir="auto" aria-label="Your question"></textarea>
+    <div class="kal-box"><textarea rows="1" dir="auto" aria-label="Your question"></textarea></div>
     <button type="button" class="kal-stop" data-act="stop">Stop</button>
     <button class="kal-send">Ask</button>
   </form>
   <footer class="kal-cost"></footer>`;
 
+const BILLED = '[data-act="choose"], [data-act="retry"], .kal-form button';
+
+// A button or an input never turns into another, or a key meant for the old one would press the new one.
+const identity = (node) => [node.nodeName, node.dataset?.turn, node.dataset?.act, node.name].join();
+
 // Changes only what differs, so that a selection, the focus and open folds outlive a paint.
 function morph(node, wanted) {
   if (node.isEqualNode(wanted)) return;
-  if (node.nodeName !== wanted.nodeName) return node.replaceWith(wanted);
+  if (identity(node) !== identity(wanted)) return node.replaceWith(wanted);
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (wanted.data.startsWith(node.data)) node.appendData(wanted.data.slice(node.length));
     else node.data = wanted.data;
@@ -35,25 +40,25 @@ function morph(node, wanted) {
   have.slice(want.length).forEach((child) => child.remove());
 }
 
-// In command mode the notebook would take the arrows and Enter, and "d d" would delete the cell.
-function keepKeyFromNotebook(event) {
-  event.target.toggleAttribute("data-lm-suppress-shortcuts", !event.ctrlKey && !event.metaKey);
-}
-
-function entryAt(model, position) {
+function entryAt(model, outbox, position) {
   const template = document.createElement("template");
   let html = "";
   for (let index = 0, part; (part = model.get(`html_${position}_${index}`)); index++) html += part;
   template.innerHTML = html;
-  return template.content.firstElementChild;
+  const entry = template.content.firstElementChild;
+  if (outbox.holds({ turn: turnOf(entry) })) for (const button of entry.querySelectorAll(BILLED)) button.disabled = true;
+  return entry;
 }
 
-function render(model, el, mapBeside) {
+function render(model, el, outbox, mapBeside) {
   el.classList.add("kal-panel", "tex2jax_ignore", "mathjax_ignore");
   el.innerHTML = SHELL;
   const $ = (name) => el.querySelector(`.kal-${name}`);
   const [log, box] = [$("log"), el.querySelector("textarea")];
   const root = () => el.closest(".kaleidr");
+  const entries = log.getElementsByTagName("article");
+  const drafts = new FormDrafts(log);
+  const closing = new AbortController();
 
   // Follow the stream only while the reader is at the bottom.
   let [following, lastTop] = [!model.get("controls").frozen, 0];
@@ -81,58 +86,89 @@ function render(model, el, mapBeside) {
     $("stop").hidden = !running;
     $("stop").dataset.turn = controls.running;
     $("stop").disabled = controls.blocked;
-    $("hint").textContent = controls.chat && controls.blocked ? "A cell is waiting for this answer. To stop it, interrupt the kernel." : "";
-    const hadFocus = $("ask").contains(document.activeElement);
-    box.disabled = $("send").disabled = controls.mustChoose;
-    if (hadFocus && controls.mustChoose) log.querySelector('[data-act="choose"]:enabled')?.focus({ preventScroll: true });
+    $("send").disabled = controls.mustChoose; // the box itself stays, with the focus and the draft
+    showDraft();
     box.placeholder = controls.mustChoose ? "Pick one of the choices above" : "Ask a question…";
     const chips = $("samples").lastElementChild;
-    if (!chips.children.length) {
-      for (const text of controls.samples ?? []) chips.appendChild(make("button", "kal-chip", text)).onclick = () => ask(text);
-    }
+    if (!chips.children.length) chips.append(...(controls.samples ?? []).map((text) => make("button", "kal-chip", text)));
+  }
+
+  function showDraft() {
+    fitBox(box);
+    const { chat, blocked, mustChoose } = shownControls;
+    let hint = "";
+    if (chat && blocked) hint = "A cell is waiting for this answer. To stop it, interrupt the kernel.";
+    else if (mustChoose && box.value) hint = "Pick one of the choices above first. Your text stays here.";
+    else if (outbox.holds({ value: box.value.trim() })) hint = "That question is waiting already.";
+    if (hint !== $("hint").textContent) $("hint").textContent = hint; // or a screen reader says it at every key
   }
 
   function paint(positions) {
     checkFollowing();
-    const [count, had] = [model.get("entries"), log.children.length];
-    while (log.children.length > count) log.lastChild.remove();
-    for (const position of positions) if (position < log.children.length) morph(log.children[position], entryAt(model, position));
-    for (let position = log.children.length; position < count; position++) log.append(entryAt(model, position));
+    const [count, had, restoreDrafts] = [model.get("entries"), entries.length, drafts.save()];
+    while (entries.length > count) entries[entries.length - 1].remove();
+    const painted = positions.filter((position) => position < entries.length);
+    for (const position of painted) morph(entries[position], entryAt(model, outbox, position));
+    const firstWaiting = had < count && log.querySelector(".kal-waiting");
+    for (let position = had; position < count; position++) {
+      log.insertBefore(entryAt(model, outbox, position), firstWaiting);
+      painted.push(position);
+    }
+    restoreDrafts(painted.map((position) => entries[position]));
     if (!count !== !had) $("samples").open = !count;
     if (!count) following = true;
     if (model.get("controls") !== shownControls) showControls(model.get("controls"));
     follow();
   }
 
-  function ask(text) {
-    following = true;
-    $("samples").open = false;
-    model.send({ act: "ask", value: text });
+  function showWaiting(turn) {
+    checkFollowing();
+    for (const node of log.querySelectorAll(".kal-waiting")) node.remove();
+    log.append(...[...outbox.waiting.values()].map(waitingNode));
+    follow();
+    paint([...entries].flatMap((entry, position) => (turnOf(entry) === turn ? [position] : [])));
+    showDraft();
   }
 
-  $("ask").onsubmit = (event) => {
+  function bill(request, label) {
+    checkFollowing();
+    following = true;
+    outbox.send(request, label);
+  }
+
+  function ask(text) {
+    $("samples").open = false;
+    bill({ act: "ask", value: text }, text);
+  }
+
+  box.addEventListener("input", showDraft);
+  el.addEventListener("keydown", submitOnEnter);
+  el.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (box.value.trim()) ask(box.value.trim());
+    const form = event.target;
+    if (form !== $("ask")) {
+      const value = Object.fromEntries(new FormData(form));
+      return bill({ act: form.dataset.act, value, turn: turnOf(form) }, submitButton(form).textContent);
+    }
+    const text = box.value.trim();
+    box.focus({ preventScroll: true });
+    if (!text || outbox.holds({ value: text })) return;
     box.value = "";
-  };
-  el.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" && event.key !== " ") return;
-    if (event.target.matches(".kal-place")) event.target.click();
-    else if (event.target === box && event.key === "Enter" && !event.shiftKey && !event.isComposing) $("ask").requestSubmit();
-    else return;
-    event.preventDefault();
+    ask(text);
   });
   el.addEventListener("click", async (event) => {
-    const target = event.target.closest("[data-act], [data-at]");
-    if (!target) return;
+    const target = event.target.closest("[data-act], [data-at], .kal-samples button");
+    // The first click of two has moved things, so the second lands on something that was not aimed at.
+    if (event.detail > 1 && event.target.closest(`${BILLED}, .kal-samples button`)) return event.preventDefault();
+    if (!target || target.closest(".kal-form")) return;
     const { act, value, at, title } = target.dataset;
     if (at) return (await mapBeside(root()))?.goTo(title, ...at.split(",").map(Number), event.detail === 0);
-    if (act === "choose" || act === "retry") {
-      following = true;
-      box.disabled = false;
-      box.focus({ preventScroll: true }); // the button is about to go
-    }
-    model.send({ act, value, turn: Number(target.closest("[data-turn]")?.dataset.turn ?? -1) });
+    target.focus({ preventScroll: true }); // Safari leaves the focus of a clicked button to the notebook
+    const request = { act, value, turn: turnOf(target) };
+    if (!act) ask(target.textContent);
+    else if (act === "choose") bill(request, target.textContent);
+    else if (act === "retry") bill(request, target.closest("article").querySelector(".kal-question")?.textContent ?? "Retry");
+    else model.send(request);
   });
 
   const onTouched = () => paint(model.get("touched")[1]);
@@ -140,26 +176,32 @@ function render(model, el, mapBeside) {
     const entry = log.querySelector(`[data-turn="${reveal}"]`);
     if (!entry) return;
     log.scrollTop = entry.offsetTop - log.offsetTop;
-    following = entry === log.lastChild;
+    following = entry === entries[entries.length - 1];
   };
   model.on("change:touched", onTouched);
   model.on("msg:custom", onMessage);
+  outbox.addEventListener("change", ({ detail }) => showWaiting(detail), { signal: closing.signal });
+  let kept; // the widget's root, which is known only once the panel is on the page
   const sizes = new ResizeObserver(() => {
-    root()?.addEventListener("keydown", keepKeyFromNotebook, true);
+    if (!kept && (kept = root())) keepKeyboard(kept, () => ($("ask").hidden ? log : box), closing.signal);
     mapBeside(root());
     follow();
   });
   sizes.observe(log);
-  paint([]);
-  return () => sizes.disconnect();
+  showWaiting();
+  return () => {
+    sizes.disconnect();
+    closing.abort();
+  };
 }
 
 export default () => {
-  let mapBeside;
+  let outbox, mapBeside;
   return {
     async initialize({ model }) {
+      outbox = new Outbox(model);
       if (model.get("map")) mapBeside = await watchMap(model);
     },
-    render: ({ model, el }) => render(model, el, mapBeside),
+    render: ({ model, el }) => render(model, el, outbox, mapBeside),
   };
 };
