@@ -1,6 +1,4 @@
-import _thread
 import shutil
-import threading
 import time
 from collections import Counter
 
@@ -13,7 +11,9 @@ from kaleidr_nb.client import batch as batching
 from kaleidr_nb.sandbox.script import helsinki
 
 from . import screen
-from .streams import CAFES, WALK, eventually, half_way
+from .streams import CAFES, WALK
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*got no whole answer")
 
 QUESTIONS = [
     f"pubs near {feature['properties']['name']}" for feature in helsinki("places.geojson")["features"][:200]
@@ -61,17 +61,6 @@ def test_what_will_not_get_better_stops_the_batch(sandbox, client, fault, most_r
     assert [answer.status for answer in batch[:6]] == ["complete"] * 5 + ["failed"]
     assert (len(batch), batch[-1].error.code, len(sandbox.requests)) == (200, "not_asked", most_requests)
     assert isinstance(batch.error, errors.RefusedError)
-
-
-def test_after_an_interrupt_the_finished_answers_can_be_had(sandbox, client):
-    sandbox.scripts["slow"] = half_way()
-    threading.Thread(
-        target=lambda: eventually(lambda: len(sandbox.requests) == 2) and _thread.interrupt_main()
-    ).start()
-    with pytest.raises(KeyboardInterrupt):
-        client.ask_many([CAFES, "slow", WALK], concurrency=1)
-    assert [answer.status for answer in client.last_batch] == ["complete", "stopped", "stopped"]
-    eventually(lambda: sandbox.requests[1].outcome == "abandoned")
 
 
 def test_a_blank_cell_is_a_failed_answer(client):

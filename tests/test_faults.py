@@ -2,6 +2,7 @@ import json
 import pickle
 import socket
 import ssl
+import time
 from http.server import BaseHTTPRequestHandler
 
 import psutil
@@ -170,3 +171,29 @@ def test_a_code_and_message_are_found_wherever_the_body_has_them(sent):
 )
 def test_retry_after(header, wait):
     assert refusal(429, {"retry-after": header}, "").retry_after == wait
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Sun, 06 Nov 1994 08:49:37 GMT",
+        "Sunday, 06-Nov-94 08:49:37 GMT",
+        "Sun Nov  6 08:49:37 1994",
+        "0" * 20 + "30",
+    ],
+)
+def test_every_form_of_retry_after_is_read_on_the_servers_clock(header):
+    assert (
+        refusal(429, {"retry-after": header, "date": "Sun, 06 Nov 1994 08:49:07 GMT"}, "").retry_after == 30
+    )
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be changed")
+def test_a_date_that_names_no_zone_is_in_utc(monkeypatch):
+    headers = {"retry-after": "Sun Nov  6 08:49:37 1994", "date": "Sun, 06 Nov 1994 08:49:07 GMT"}
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "XXX+8")
+        time.tzset()
+        wait = refusal(429, headers, "").retry_after
+    time.tzset()
+    assert wait == 30

@@ -28,7 +28,7 @@ from ..answers.reader import answer_of
 from ..protocol.capture import Capture, Failure, Outcome
 from ..units import counted
 from .call import Call, new_capture
-from .loop import Errands, Job
+from .loop import Errands, Job, loop
 from .meter import Meter
 from .questions import RowQuestion
 
@@ -149,7 +149,16 @@ class BatchRun:
     def _wait(self, missing: list[str], tick: Callable[[str], None], bar: _ProgressBar) -> None:
         errands: Errands = SimpleQueue()
         job = Job(self._run(missing, lambda key: errands.put(partial(tick, key))))
-        job.wait(errands)
+        try:
+            try:
+                job.wait(errands, cancel=False)
+            except KeyboardInterrupt:  # the open streams are billed either way, so let them finish
+                loop().call_soon_threadsafe(self._halt)
+                bar.set_description("Finishing the open streams; interrupt again to cut them")
+                job.wait(errands, cancel=False)
+                raise
+        finally:
+            job.stop()
 
     async def _run(self, missing: list[str], tick: Callable[[str], None]) -> None:
         waiting = iter(missing)

@@ -165,7 +165,7 @@ class Client(BaseClient):
         A row with a blank in a column that the template uses is not asked, and its error says so.
 
         >>> cafes = client.ask_rows(sites, "Cafés near {name}").to_dataframe()
-        >>> cafes.join(sites, on="row", rsuffix="_site")
+        >>> cafes.merge(sites, left_on="row", right_index=True, suffixes=("", "_site"))
 
         Args:
             table: A pandas, GeoPandas or polars table, or a list of dicts.

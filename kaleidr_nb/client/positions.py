@@ -20,19 +20,19 @@ def positions_in(
     table: Any, columns: Mapping[str, list[Any]], are_needed: bool
 ) -> tuple[Origins | None, bool]:
     """Each row's `[lng, lat]` if the table has positions, and whether they come from a geometry."""
-    if getattr(table, "active_geometry_name", None) is not None:
-        if table.crs is not None:
-            points = type(table.geometry)(_points_on(table.geometry.to_numpy()), crs=table.crs)
-            return [_geometry_position(point) for point in points.to_crs("EPSG:4326")], True
-        if are_needed:
-            advice = 'Say which it is in, as with table.set_crs("EPSG:4326").'
-            raise UsageError("The table's geometry has no CRS, so {lat} and {lng} are not known.", advice)
-    elif "geometry" in columns and any(map(_geojson, shapes := columns["geometry"])):
+    has_geometry = getattr(table, "active_geometry_name", None) is not None
+    if has_geometry and table.crs is not None:
+        points = type(table.geometry)(_points_on(table.geometry.to_numpy()), crs=table.crs)
+        return [_geometry_position(point) for point in points.to_crs("EPSG:4326")], True
+    if not has_geometry and any(map(_geojson, shapes := columns.get("geometry", []))):
         return [_geometry_position(shape) for shape in shapes], True
     spelt = {name.casefold(): name for name in columns}
     lat, lng = (next((spelt[n] for n in names if n in spelt), None) for names in (_LATITUDES, _LONGITUDES))
     if lat and lng:
         return [_on_globe(*pair) for pair in zip(columns[lng], columns[lat], strict=True)], False
+    if has_geometry and are_needed:
+        advice = 'Say which it is in, as with table.set_crs("EPSG:4326").'
+        raise UsageError("The table's geometry has no CRS, so {lat} and {lng} are not known.", advice)
     return None, False
 
 

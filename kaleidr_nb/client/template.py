@@ -30,7 +30,7 @@ def filled(table: object, template: str) -> list[RowQuestion]:
                 # Six decimals are a tenth of a metre, and a projection's noise does not change the question.
                 values[name] = [origin and round(origin[axis], 6) + 0.0 for origin in origins]
     for name in used:
-        if name not in values and columns.row_count:
+        if name not in values and (columns or columns.row_count):  # an empty list names no columns
             advice = did_you_mean(name, columns) or f"Its columns are: {', '.join(columns)}."
             raise UsageError(f"The table has no column called {name!r}.", advice)
     return [
