@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
@@ -15,13 +17,21 @@ def asked(sandbox):
     ]
 
 
+@contextmanager
+def cells(**names):
+    shell = InteractiveShell.instance()
+    shell.user_ns.update(names)
+    watch_cells()
+    try:
+        yield lambda cell, code: shell.run_cell(code + ";", cell_id=cell).raise_error()
+    finally:
+        InteractiveShell.clear_instance()
+
+
 @pytest.fixture
 def run_cell(m):
-    shell = InteractiveShell.instance()
-    shell.user_ns["m"] = m
-    watch_cells()
-    yield lambda cell, code: shell.run_cell(code + ";", cell_id=cell).raise_error()
-    InteractiveShell.clear_instance()
+    with cells(m=m) as run:
+        yield run
 
 
 def test_a_follow_up_sends_completed_turns_only(sandbox, m):
@@ -86,3 +96,10 @@ def test_a_cell_run_out_of_order_gains_no_later_context(sandbox, run_cell):
     for cell in "abcacb":
         run_cell(cell, f"m.ask({cell!r})")
     assert asked(sandbox) == ["a", "b"]
+
+
+def test_colabs_cell_id_is_read_from_the_request(sandbox, run_cell):
+    InteractiveShell.instance().parent_header = {"metadata": {"colab": {"cell_id": "one"}}}
+    for _ in range(3):
+        run_cell(None, "m.ask('a')")
+    assert [len(request.body["messages"]) for request in sandbox.requests] == [1, 1, 1]

@@ -125,12 +125,11 @@ def test_a_recording_saved_by_an_editor():
     )
 
 
-def test_a_har_with_several_streams_keeps_no_credentials_and_says_what_it_left_out(tmp_path):
+def test_a_har_with_several_streams_keeps_no_credentials_and_says_what_it_could_not_read(tmp_path):
     recording = opened(har({"text": CLEAN.decode()}, {}, {"text": CLEAN.decode()}))
     recording.save(tmp_path / "r")
-    assert (len(recording), recording.question) == (2, "Where?") and "entry 3" in recording.answers[
-        0
-    ].notices[0]
+    assert [answer.status for answer in recording.answers] == ["complete", "failed", "complete"]
+    assert "entry 3" in recording.answers[1].error.message
     assert "secret" not in (tmp_path / "r").read_text("utf-8")
 
 
@@ -155,7 +154,7 @@ def test_the_dialect_of_a_bare_capture_is_recognised(sandbox, client):
         (b'data: {"choices": []}\n\n', "not Kaleidr's or Mapaprop's"),
         (CLEAN.decode().encode("utf-16"), "UTF-16"),
         (b'data: {"text": "caf\xe9"}\n\n', "not UTF-8"),
-        (V1.replace(b'"version": 1', b'"version": 2'), "newer format.*Upgrade"),
+        (V1.replace(b'"version": 1', b'"version": 3'), "newer format.*Upgrade"),
         (V1[: V1.rindex(b'{"t"')], "cut short"),
         (V1.replace(b'"event": "start"', b'"event": 7', 1), "damaged at line 4"),
     ],

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import BinaryIO
 
 from ..arguments import as_path
 from ..errors import RecordingError
 from .answer import Answer
 from .captured import captured, text_of
-from .recording import FORMAT, Recording, parse
+from .dialogue import Dialogue
+from .fileformat import has_header, parse
+from .recording import Recording, recording_of_batch
 from .turn import Turn, turns_of
 
 MAX_FILE_BYTES = 256 * 2**20
-_HEADER = re.compile(rf'^ *\{{.{{0,100}}"format": *"{FORMAT}"', re.M)
 
 Recorded = Recording | Answer | list[Answer] | str | os.PathLike[str]
 """Anything that a recording can be had from."""
@@ -40,7 +40,7 @@ def as_recording(source: Recorded) -> Recording:
     if isinstance(source, Answer):
         return source.recording
     if _is_answers(source):
-        return Recording([answer.capture for answer in source], batch=True)
+        return source.recording if isinstance(source, Dialogue) else recording_of_batch(source)
     raise RecordingError(
         f"A {type(source).__name__} is not a recording.", "Pass a recording, an answer or a path."
     )
@@ -51,14 +51,18 @@ def answers_in(source: Recorded) -> tuple[list[Answer], bool]:
     if isinstance(source, Answer):
         return [source], False
     if isinstance(source, list | tuple) and _is_answers(source):
-        return list(source), True
+        return list(source), not (isinstance(source, Dialogue) and source.turns)
     recording = as_recording(source)
     return recording.answers, recording.batch
 
 
 def turns_in(source: Recorded) -> list[Turn]:
     """The turns that put `source` on a map."""
-    return turns_of(*answers_in(source))
+    if isinstance(source, Dialogue) and source.turns:
+        return source.turns
+    if isinstance(source, Answer) or _is_answers(source):
+        return turns_of(*answers_in(source))
+    return as_recording(source).turns
 
 
 def _is_answers(source: object) -> bool:
@@ -69,11 +73,13 @@ def read(file: BinaryIO, name: str) -> Recording:
     content = bytearray()
     while chunk := file.read(2**20):
         content += chunk
-        if len(content) > MAX_FILE_BYTES:
+        if len(content) > MAX_FILE_BYTES and not has_header(content):  # whatever we saved, we open
             raise RecordingError(
-                f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.", "Save fewer streams."
+                f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.", "Capture fewer streams."
             )
-    text = text_of(bytes(content), name)
-    if header := _HEADER.search(text, 0, 4000):  # whatever stands above it is skipped, keeping line numbers
-        return parse("\n" * text.count("\n", 0, header.start()) + text[header.start() :], name)
-    return captured(text, name)
+    if not has_header(content):
+        return captured(text_of(bytes(content), name), name)
+    captures, facts, is_batch = parse(bytes(content), name)
+    if not captures:
+        raise RecordingError(f"{name} is a journal with no turn in it yet.", "Ask a question first.")
+    return Recording(captures, is_batch, facts)

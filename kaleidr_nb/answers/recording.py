@@ -1,30 +1,29 @@
-"""Recordings, and their file format: versioned JSON Lines."""
+"""Recordings: the raw frames of some streams, and what is known of their turns."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime
 from functools import cached_property
-from typing import Annotated, Any, Literal
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from typing import Any
 
 from ..errors import RecordingError
 from ..files import replace_file
-from ..protocol.capture import CLOSED, Capture, Outcome
-from ..protocol.dialects import DIALECTS
+from ..protocol.capture import Capture
 from ..protocol.sse import Frame
-from ..protocol.wire import Lat, Lng
 from ..units import counted
+from . import fileformat
 from .answer import Answer
 from .batch import Batch
-from .privacy import public_capture
+from .fileformat import Facts
+from .labels import Row, for_row, rows_of
 from .reader import answer_of
+from .turn import Turn, turns_of
 
-FORMAT = "kaleidr-nb-recording"
-VERSION = 1
+_SAVED = ("id", "role", "batch", "picked", "parent", "cell", "about", "request", "trail", "replaces")
 
 
 class Recording:
@@ -34,133 +33,130 @@ class Recording:
     >>> load("cafes.jsonl").answer
     """
 
-    def __init__(self, captures: Sequence[Capture], batch: bool = False) -> None:
+    def __init__(self, captures: Sequence[Capture], batch: bool = False, facts: Sequence[Facts] = ()) -> None:
         if not captures:
             raise RecordingError("There is nothing to record.", "Ask a question first.")
         self.captures = [capture.so_far() for capture in captures]
         self.batch = batch
         """Whether the streams are separate questions, and not turns of one conversation."""
+        self._facts = list(facts) or [{} for _ in captures]
 
     @cached_property
     def answers(self) -> list[Answer]:
+        """The answer of every stream, in order; a `Batch` if this is a recording of one."""
         answers = [answer_of(capture) for capture in self.captures]
-        return Batch(answers) if self.batch else answers
+        if not self.batch:
+            return answers
+        return Batch(
+            for_row(answer, Row(_label_in(facts["label"]), facts.get("about", {}).get("coordinates")))
+            if "label" in facts
+            else answer
+            for answer, facts in zip(answers, self._facts, strict=True)
+        )
+
+    @property
+    def turns(self) -> list[Turn]:
+        """The answers with their parts in the conversation. Where none is saved, each follows the last."""
+        turns, last = [], None
+        for bare, facts in zip(turns_of(self.answers, self.batch), self._facts, strict=True):
+            assumed = {"role": "alone"} if bare.is_summary else {"role": "follow-up", "parent": last}
+            known = {key: facts[key] for key in (*_SAVED, "fields") if key in facts}
+            turns.append(Turn(**{**vars(bare), **({} if "id" in facts else assumed), **known}))
+            last = last if bare.is_summary else turns[-1].id
+        return turns
 
     @property
     def answer(self) -> Answer:
+        """The last stream's answer."""
         return self.answers[-1]
 
     @property
     def question(self) -> str | None:
+        """The last stream's question, if the file says what that was."""
         return self.captures[-1].question
 
     @property
     def endpoint(self) -> str | None:
+        """The address that the last stream came from, if that is known."""
         return self.captures[-1].endpoint
 
     @property
     def frames(self) -> list[Frame]:
+        """The last stream's frames, each as its event name, raw data and seconds since the request."""
         return self.captures[-1].frames
 
     def __len__(self) -> int:
         return len(self.captures)
 
     def __getitem__(self, turn: int | slice) -> Recording:
-        return Recording(
-            self.captures[turn] if isinstance(turn, slice) else [self.captures[turn]], self.batch
-        )
+        if isinstance(turn, slice):
+            return Recording(self.captures[turn], self.batch, self._facts[turn])
+        return Recording([self.captures[turn]], self.batch, [self._facts[turn]])
 
     def __iter__(self) -> Iterator[Recording]:
-        return (Recording([capture]) for capture in self.captures)
+        return (Recording([self.captures[at]], facts=[self._facts[at]]) for at in range(len(self)))
 
     def __repr__(self) -> str:
         frames = sum(len(capture.frames) for capture in self.captures)
         return f"<Recording of {counted(len(self), 'stream')}, {counted(frames, 'event')}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file, replacing any that is there. A failure leaves the old one whole."""
-        lines = [_dump({"format": FORMAT, "version": VERSION, "streams": len(self), "batch": self.batch})]
-        for capture in map(public_capture, self.captures):
-            frames = capture.frames
-            fields = {key: getattr(capture, key) for key in _Stream.model_fields if key != "frames"}
-            fields["outcome"] = None if capture.outcome == CLOSED else capture.outcome
-            lines.append(_dump({"stream": _Stream(**fields, frames=len(frames)).model_dump(mode="json")}))
-            lines += [
-                _dump({"t": t and round(t, 4), "event": name, "data": data}) for name, data, t in frames
-            ]
+        """Write the file, replacing any that is there. A failure raises, and leaves the old one whole."""
+        lines = [fileformat.header(len(self), self.batch)]
+        for capture, facts in zip(self.captures, self._facts, strict=True):
+            lines += fileformat.stream_lines(capture, facts)
         replace_file(path, "\n".join(lines) + "\n")
 
 
-_dump = json.JSONEncoder(ensure_ascii=False).encode
+def recording_of_turns(turns: Sequence[Turn]) -> Recording:
+    is_batch = bool(turns) and all(turn.batch and turn.batch == turns[0].batch for turn in turns)
+    captures = [turn.answer.capture.so_far(turn.answer.events_read) for turn in turns]
+    return Recording(captures, is_batch, [facts_of(turn, turn.is_summary) for turn in turns])
 
 
-class _Line(BaseModel):
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
+def recording_of_batch(answers: Sequence[Answer]) -> Recording:
+    facts: list[Facts] = []
+    for turn, row in zip(turns_of(answers, True), rows_of(answers), strict=True):
+        facts.append({"label": _label_out(row.label), **({"about": turn.about} if turn.about else {})})
+    return Recording([answer.capture.so_far(answer.events_read) for answer in answers], True, facts)
 
 
-class _Listing(_Line):
-    model_config = ConfigDict(extra="forbid")
-    name: str = ""
-    lat: Lat | None = None
-    lng: Lng | None = None
-    address: str | None = None
-    category: str | None = None
-    details: dict[str, Any] = Field(default_factory=dict)
+def facts_of(turn: Turn, with_fields: bool) -> Facts:
+    """A request's fields are saved only where it may be sent again, and never a lead's."""
+    facts = {key: value for key in _SAVED if (value := getattr(turn, key))}
+    if with_fields and turn.fields:
+        fields = plain({key: value for key, value in turn.fields.items() if not key.startswith("lead_")})
+        leads = turn.answer.capture.leads
+        facts["fields"] = leads.value(fields) if leads else fields
+    return facts
 
 
-class _Context(_Line):
-    listings: dict[str, _Listing] = Field(default_factory=dict)
+def plain(value: object) -> Any:
+    """A user's value as JSON values."""
+
+    def listed(odd: Any) -> object:
+        if hasattr(odd, "items") and not hasattr(odd, "tolist"):
+            return dict(odd.items())
+        with suppress(TypeError):
+            return odd.tolist() if hasattr(odd, "tolist") else sorted(odd) if type(odd) is set else list(odd)
+        return str(odd)
+
+    return json.loads(json.dumps(value, default=listed, skipkeys=True))
 
 
-class _Stream(_Line):
-    dialect: Literal[*DIALECTS]  # type: ignore[valid-type]
-    question: str | None
-    endpoint: str | None
-    started_at: datetime | None
-    outcome: Outcome | None
-    notices: list[str]
-    sample: bool
-    context: dict[str, Any]
-    frames: int
+def _label_out(label: Hashable) -> Any:
+    if isinstance(label, date):
+        return {"time" if isinstance(label, datetime) else "date": label.isoformat()}
+    return [_label_out(part) for part in label] if isinstance(label, tuple) else plain(label)
 
 
-class _Frame(_Line):
-    t: Annotated[float, Field(ge=0, le=1e9)] | None
-    event: str
-    data: str
-
-
-def parse(text: str, name: str) -> Recording:
-    lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
-    number, line = next(lines)
-    captures: list[Capture] = []
-    promised = 0
-    try:
-        header = json.loads(line)
-        _check_version(header.get("version"), name)
-        for number, line in lines:  # noqa: B007
-            if promised:
-                frame = _Frame.model_validate_json(line)
-                captures[-1].frames.append((frame.event, frame.data, frame.t))
-                promised -= 1
-                continue
-            fields = dict(_Stream.model_validate(json.loads(line)["stream"]))
-            _Context.model_validate(fields["context"])
-            promised = fields.pop("frames")
-            fields["outcome"] = fields["outcome"] or CLOSED
-            captures.append(Capture(**fields, origin="file"))
-    except RecordingError:
-        raise
-    except (ValidationError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise RecordingError(f"{name} is damaged at line {number}.", "Get a whole copy of it.") from None
-    if promised or len(captures) != header.get("streams"):
-        raise RecordingError(f"{name} is cut short: it ends at line {number}.", "Get a whole copy of it.")
-    return Recording(captures, batch=header.get("batch") is True)
-
-
-def _check_version(version: object, name: str) -> None:
-    if type(version) is not int or version < 1:
-        raise ValueError(version)
-    if version > VERSION:
-        message = f"{name} is in a newer format: version {version}, where this release reads up to {VERSION}."
-        raise RecordingError(message, "Upgrade kaleidr_nb to open it.")
+def _label_in(saved: Any) -> Any:
+    if isinstance(saved, dict):
+        with suppress(LookupError, TypeError, ValueError):
+            return (
+                date.fromisoformat(saved["date"])
+                if "date" in saved
+                else datetime.fromisoformat(saved["time"])
+            )
+        return None
+    return tuple(map(_label_in, saved)) if isinstance(saved, list) else saved

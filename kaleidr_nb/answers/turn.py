@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from .answer import Answer
+from .labels import rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,12 @@ class Turn:
     """The notebook cell that asked it."""
     about: Mapping[str, Any] | None = None
     """The GeoJSON geometry that it was asked near or within, or the position of its row of a table."""
+    request: str | None = None
+    """A digest of its question and fields."""
+    trail: str | None = None
+    """A digest of the follow-ups that code had asked up to and including this one."""
+    replaces: str | None = None
+    """The turn that it asked again."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -59,8 +67,17 @@ class Snapshot:
     can_undo: bool = False
     is_blocked: bool = False
     """Whether a cell is waiting for a turn, which holds clicks back."""
+    focus: Sequence[tuple[str, str | None]] = ()
+    """Turns that were shown again, and so come last on the map, each with the batch it was shown in."""
 
-    @property
+    @cached_property
+    def drawn(self) -> Sequence[Turn]:
+        """The turns in the order in which they come on the map."""
+        by_id = {turn.id: turn for turn in self.turns}
+        again = [replace(by_id.pop(key), batch=batch) for key, batch in self.focus if key in by_id]
+        return [*by_id.values(), *again]
+
+    @cached_property
     def questions(self) -> list[Turn]:
         """The turns that are not summaries."""
         return [turn for turn in self.turns if not turn.is_summary]
@@ -82,4 +99,27 @@ class Snapshot:
 def turns_of(answers: Sequence[Answer], is_batch: bool) -> list[Turn]:
     """Turns for answers that carry no more than themselves."""
     batch = "batch" if is_batch and len(answers) > 1 else None
-    return [Turn(answer, str(number), batch) for number, answer in enumerate(answers)]
+    origins = [row.origin and {"type": "Point", "coordinates": row.origin} for row in rows_of(answers)]
+    return [Turn(answer, str(at), batch, about=origins[at] or None) for at, answer in enumerate(answers)]
+
+
+def twins_of(turns: Sequence[Turn], among: Sequence[Turn]) -> list[Turn | None]:
+    """For each turn, one of `among` that holds the same stream, even if either came through a file."""
+
+    def outline(turn: Turn) -> object:
+        capture = turn.answer.capture
+        return capture.question, capture.started_at, len(capture.frames), turn.answer.status
+
+    def is_same(a: Answer, b: Answer) -> bool:
+        frames = [[frame[:2] for frame in answer.capture.frames] for answer in (a, b)]
+        return a.capture is b.capture or (frames[0] == frames[1] and a.places == b.places)
+
+    unpaired: dict[object, list[Turn]] = {}
+    for turn in among:
+        unpaired.setdefault(outline(turn), []).append(turn)
+    twins = []
+    for turn in turns:
+        alike = unpaired.get(outline(turn), [])
+        at = next((at for at, other in enumerate(alike) if is_same(turn.answer, other.answer)), None)
+        twins.append(None if at is None else alike.pop(at))
+    return twins

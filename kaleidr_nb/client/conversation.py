@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..answers.answer import Answer
 from ..answers.batch import Batch
-from ..answers.recording import Recording
+from ..answers.dialogue import Dialogue
+from ..answers.recording import Recording, recording_of_turns
 from ..answers.turn import Turn
 from ..errors import UsageError
 from ..protocol.content import Option
 from .base import BaseClient
 from .call import Call
+from .journal import Journal
 from .kaleidr import Client
 from .keeper import Callback, Keeper, Request, new_turn
-from .loop import CellRun, Job, on_loop_thread, running_cell, watch_cells
+from .loop import Job, on_loop_thread, running_cell, watch_cells
+from .rerun import digest
 
 C = TypeVar("C", bound=Callback)
 
@@ -30,13 +35,12 @@ class Asking:
     @property
     def answers(self) -> Batch:
         """The answers so far, oldest first, with a batch's exports. Summaries of places are left out."""
-        return Batch(turn.answer for turn in self._keeper.snapshot.questions)
+        return Dialogue(self._keeper.snapshot.questions)
 
     @property
     def recording(self) -> Recording:
         """The whole conversation, to save, check or replay. It raises `RecordingError` if that is empty."""
-        turns = self._keeper.snapshot.questions
-        return Recording([turn.answer.capture for turn in turns], len({t.batch or t.id for t in turns}) < 2)
+        return recording_of_turns(self._keeper.snapshot.turns)
 
     def ask(self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any) -> Answer:
         """Ask a follow-up, and return its answer when that is complete.
@@ -47,14 +51,14 @@ class Asking:
 
         >>> chat.ask("Cafés near the Ateneum").places
         """
-        return self._wait_for(self._question(question, fields, history, refresh, running_cell())).result()
+        return self._wait_for(self._coded(question, fields, history, refresh)).result()
 
     async def ask_async(
         self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
     ) -> Answer:
         """`ask`, to be awaited. A widget's buttons go on working meanwhile."""
         _refuse_in_callback()
-        request = self._question(question, fields, history, refresh, running_cell())
+        request = self._coded(question, fields, history, refresh)
         await Job(self._keeper.run(request)).wait_async()
         self._keeper.command(tuple)  # so that the widget has drawn the end
         return request.result()
@@ -63,7 +67,7 @@ class Asking:
         self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
     ) -> Future[Answer]:
         """`ask` in the background. A failure is the status of the future's answer, not an exception."""
-        request = self._question(question, fields, history, refresh, running_cell())
+        request = self._coded(question, fields, history, refresh)
         answer: Future[Answer] = Future()
         answer.set_running_or_notify_cancel()
 
@@ -101,7 +105,7 @@ class Asking:
         self._until_closed(self._keeper.stop)
 
     def clear(self) -> None:
-        """Stop, and start a new conversation."""
+        """Stop, and start a new conversation. A journal keeps the old one's answers."""
         self._until_closed(lambda: self._keeper.clear(can_undo=False))
 
     def on_event(self, callback: C, remove: bool = False) -> C:
@@ -115,17 +119,21 @@ class Asking:
         self._keeper.callbacks = others if remove else [*others, callback]
         return callback
 
-    def _question(
-        self,
-        text: str,
-        fields: Mapping[str, Any],
-        history: bool = True,
-        refresh: bool = False,
-        cell_run: CellRun | None = None,
+    def _typed(
+        self, text: str, fields: Mapping[str, Any], history: bool = True, refresh: bool = False
     ) -> Request:
         client, role = self._keeper.client, "follow-up" if history else "alone"
-        turn = new_turn(text, role=role, fields=fields, cell=cell_run and cell_run.cell)
-        return Request(turn, lambda earlier: client._turn(text, earlier, refresh, **fields), cell_run)
+        client._check_fields(fields)
+        request = digest(text, {**getattr(client, "_defaults", {}), **fields})
+        turn = new_turn(text, role=role, fields=fields, request=request)
+        return Request(turn, lambda earlier: client._turn(text, earlier, refresh, **fields), refresh=refresh)
+
+    def _coded(self, text: str, fields: Mapping[str, Any], history: bool, refresh: bool) -> Request:
+        """A question from code, which a rerun will ask again."""
+        request, run = self._typed(text, fields, history, refresh), running_cell()
+        request.turn = replace(request.turn, cell=run.cell if run else None)
+        request.cell_run, request.may_reuse = run, True
+        return request
 
     def _again(self, old: Turn) -> Request:
         """The same question in the same context. If it completes, it takes the old turn's place."""
@@ -134,8 +142,10 @@ class Asking:
         def begin(earlier: Sequence[Answer]) -> Call[Answer]:
             return client._turn(question, earlier, True, **old.fields)
 
-        turn = new_turn(question, role=old.role, fields=old.fields, parent=old.parent, cell=old.cell)
-        return Request(turn, begin, is_retry=True)
+        fresh = new_turn(question)
+        return Request(
+            replace(old, answer=fresh.answer, id=fresh.id, replaces=old.id, picked={}, notes=()), begin
+        )
 
     def _wait_for(self, request: Request) -> Request:
         _refuse_in_callback()
@@ -154,17 +164,26 @@ class Asking:
 
 
 class Conversation(Asking):
-    """Questions that follow on from each other, with no widget. `client` defaults to `Client()`.
+    """Questions that follow on from each other, with no widget.
 
-    >>> chat = Conversation(client)
+    >>> chat = Conversation(client, journal="trip.jsonl")
     >>> chat.ask("Cafés near the Ateneum")
     >>> chat.ask("Which is the closest?")
+
+    Args:
+        client: A `Client` or a `MapapropClient`. The default is `Client()`.
+        journal: A file in which each turn is saved as it ends. If it exists, the conversation goes on from
+            it, and a question that the same code has asked before gets its saved answer at no cost. A file
+            that is not a journal raises `RecordingError`, and is left as it is.
     """
 
-    def __init__(self, client: BaseClient | None = None) -> None:
+    def __init__(
+        self, client: BaseClient | None = None, journal: str | os.PathLike[str] | None = None
+    ) -> None:
         if not isinstance(client, BaseClient | None):
             raise UsageError("The first argument must be a client.", "Pass Client(api_key=...).")
-        self._keeper = Keeper(client or Client())
+        client = client or Client()
+        self._keeper = Keeper(client, None if journal is None else Journal(journal, client))
         watch_cells()
 
     @property

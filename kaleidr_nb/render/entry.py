@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from .. import units
 from ..answers.answer import Answer
-from ..answers.kinds import Summary
+from ..answers.kinds import MapapropAnswer, Summary
 from ..protocol.content import Place
 from ..protocol.error_body import QUOTA_EXCEEDED
 from ..protocol.events import Quota
@@ -118,7 +118,21 @@ def _choices(entry: Entry) -> Markup:
         for number, option in enumerate(entry.answer.options)
     ]
     prompt = optional("p", "prompt", entry.answer.prompt, dir="auto")
-    return prompt + optional("div", "chips", *buttons, role="group", aria_label="Choices")
+    return prompt + optional("div", "chips", *buttons, role="group", aria_label="Choices") + _contact(entry)
+
+
+def _contact(entry: Entry) -> Markup:
+    """The form that takes up Mapaprop's offer of a human contact."""
+    bridge = entry.answer.bridge if isinstance(entry.answer, MapapropAnswer) else None
+    if not (entry.can_choose and bridge and bridge.bridge_type == "offer_human_contact"):
+        return NOTHING
+    return Markup(
+        '<form class="kal-form" data-act="contact">'
+        '<label>Name<input name="lead_name" autocomplete="name" required></label>'
+        '<label>Email<input name="lead_email" type="email" autocomplete="email"></label>'
+        '<label>Phone<input name="lead_phone" type="tel" autocomplete="tel"></label>'
+        '<button class="kal-chip">Ask to be contacted</button></form>'
+    )
 
 
 def _notices(entry: Entry) -> Markup:

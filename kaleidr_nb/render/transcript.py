@@ -14,9 +14,9 @@ _SUPERSEDED = "The conversation went on from another turn, so this one is no lon
 
 
 def entries_of(snapshot: Snapshot, can_pick: bool = False) -> list[Entry]:
-    states = [[turn.answer for turn in state] for state in map_states(snapshot.turns)]
+    states = [[turn.answer for turn in state] for state in map_states(snapshot.drawn)]
     on_map = {id(route) for _, route in standing_routes(states)}
-    colors, offer, retriable = colors_of(snapshot.turns), snapshot.offer, snapshot.retriable
+    colors, offer, retriable = colors_of(snapshot.drawn), snapshot.offer, snapshot.retriable
     entries = []
     for turn in snapshot.turns:
         answer, history = turn.answer, snapshot.history
@@ -32,7 +32,7 @@ def entries_of(snapshot: Snapshot, can_pick: bool = False) -> list[Entry]:
                 notes=(*turn.notes, _SUPERSEDED) if is_superseded else turn.notes,
                 waiting=turn.id in snapshot.waiting,
                 can_pick=can_pick and bool(answer.routes),
-                can_choose=turn is offer and bool(answer.prompt or answer.options),
+                can_choose=turn is offer,
                 can_retry=turn.id in retriable,
                 is_left_out=is_left_out and not is_superseded,
             )

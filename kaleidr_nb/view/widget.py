@@ -34,9 +34,14 @@ class KaleidrMap(Asking, Stage):
     """
 
     def __init__(
-        self, client: BaseClient | None = None, *, basemap: Any = DEFAULT, height: int | str = DEFAULT_HEIGHT
+        self,
+        client: BaseClient | None = None,
+        *,
+        journal: str | os.PathLike[str] | None = None,
+        basemap: Any = DEFAULT,
+        height: int | str = DEFAULT_HEIGHT,
     ) -> None:
-        self.conversation = Conversation(client)
+        self.conversation = Conversation(client, journal)
         """The conversation that this is a view of."""
         self.sandbox: Sandbox | None = None
         """The server behind `demo`."""
@@ -99,7 +104,7 @@ class KaleidrMap(Asking, Stage):
         self, path: str | os.PathLike[str], *, basemap: Any = DEFAULT, title: str | None = None
     ) -> None:
         """Write the map and transcript as one page that needs no kernel."""
-        self._keeper.command(lambda: self._keeper.show([]))
+        self._keeper.refuse_if_closed()
         snapshot = Snapshot(self._keeper.snapshot.turns)
         controls = {**self._heading(snapshot), "frozen": True}
         self._paint(lambda: save_page(path, self.map, entries_of(snapshot), controls, basemap, title))
@@ -120,8 +125,10 @@ class KaleidrMap(Asking, Stage):
         """The source's turns, under ids of this conversation's."""
         turns, mine = [], new_turn(None).id
         for turn in turns_in(source):
-            fresh = new_turn(None, role=role, picked=turn.picked, batch=turn.batch and mine + turn.batch)
-            turns.append(replace(fresh, answer=turn.answer))
+            fresh = new_turn(
+                None, role=role, picked=turn.picked, about=turn.about, batch=turn.batch and mine + turn.batch
+            )
+            turns.append(replace(fresh, answer=turn.answer, fields=turn.fields if turn.is_summary else {}))
             if client:
                 self._tile_clients[fresh.id] = client
         return turns
@@ -141,8 +148,8 @@ class KaleidrMap(Asking, Stage):
         snapshot = self._keeper.snapshot
         controls = {"chat": True, "samples": list(self.client.samples), **controls_of(snapshot)}
         self._panel.show(entries_of(snapshot, can_pick=True), controls | self._heading(snapshot))
-        sheet = self._controller.sheet_for(snapshot.turns, self.client._describes_places)
-        last = map_states(snapshot.turns)[-1][-1] if sheet.weather else None
+        sheet = self._controller.sheet_for(snapshot.drawn, self.client._describes_places)
+        last = map_states(snapshot.drawn)[-1][-1] if sheet.weather else None
         self._controller.draw(sheet, self._tile_client(last) if last else None)
 
     def _on_click(self, act: str, turn_id: str, value: Any) -> None:
@@ -154,7 +161,7 @@ class KaleidrMap(Asking, Stage):
         keeper, snapshot = self._keeper, self._keeper.snapshot
         turn = next((turn for turn in snapshot.turns if turn.id == turn_id), None)
         if act == "ask":
-            keeper.add(self._question(value, {}))
+            keeper.add(self._typed(value, {}))
         elif act == "clear":
             keeper.clear(can_undo=True)  # one stray click must not cost answers that were paid for
         elif act == "undo":
@@ -169,7 +176,10 @@ class KaleidrMap(Asking, Stage):
             keeper.add(self._again(turn))
         elif turn and act == "choose" and turn is snapshot.offer:
             option = turn.answer.options[int(value)]
-            keeper.add(self._question(option.send_text, {**turn.fields, **option.fields}))
+            keeper.add(self._typed(option.send_text, {**turn.fields, **option.fields}))
+        elif turn and act == "contact" and turn is snapshot.offer:
+            lead = {key: text.strip() for key, text in value.items() if text.strip()}
+            keeper.add(self._typed("Please have an agent contact me.", {**turn.fields, **lead}))
         elif turn and act == "pick":
             keeper.pick(turn, *map(int, value.split(":")))
         return None
@@ -184,4 +194,4 @@ class KaleidrMap(Asking, Stage):
         if place is None or not self.client._describes_places:
             return None
         turn = new_turn(f"More about {place.name}", "summary", role="alone", fields=which)
-        return self._keeper.add(Request(turn, lambda _: self.client._more_about(place))).turn.id
+        return self._keeper.add(Request(turn, lambda _: self.client._more_about(place, again))).turn.id
