@@ -1,5 +1,6 @@
 """Files as browsers and curl really write them."""
 
+import copy
 import gzip
 import io
 import json
@@ -132,3 +133,16 @@ def zipped():
 def test_a_spoilt_file_gets_its_cause(content, cause):
     with pytest.raises(errors.RecordingError, match=cause):
         opened(content)
+
+
+def test_a_lead_in_a_har_is_blanked_in_what_is_written_out(tmp_path):
+    har = json.loads((CAPTURES / "chrome-mapaprop.har").read_text("utf-8"))
+    entries = har["log"]["entries"] = [copy.deepcopy(har["log"]["entries"][0]) for _ in range(2)]
+    entries[0]["request"]["postData"]["text"] = json.dumps({"message": "Soy Ximena", "leadName": "Ximena"})
+    for entry in entries:
+        entry["response"]["content"]["text"] = body(("", {**DELTA[1], "text": "Hola Ximena"})).decode()
+    recording = opened(json.dumps(har).encode())
+    recording.save(tmp_path / "r")
+    assert recording.answer.text == "Hola Ximena"
+    assert "Ximena" not in (tmp_path / "r").read_text("utf-8")
+    assert "Ximena" not in repr(check(recording).findings)

@@ -14,6 +14,7 @@ from ..protocol.capture import Capture
 from ..protocol.decode import whole_characters
 from ..protocol.sse import Frame
 from .bodies import capture_of, frames_in, json_in, unreadable
+from .leads import note_leads
 
 _BY_PATH = {
     "/chat/control/stream": "control",
@@ -28,7 +29,7 @@ _LONGEST_S = 86_400  # a later time is from another clock than the request's
 
 
 def streams_in_har(entries: Any, name: str) -> list[Capture]:
-    captures = []
+    captures: list[Capture] = []
     for number, entry in enumerate(entries if isinstance(entries, list) else [], 1):
         try:
             url = urlsplit(entry["request"]["url"])
@@ -47,7 +48,10 @@ def streams_in_har(entries: Any, name: str) -> list[Capture]:
                 continue
             capture = unreadable(problem, dialect)
         capture.endpoint = whole_characters(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}")
-        capture.question = _question(_request_body(entry))
+        body = _request_body(entry)
+        capture.question = _question(body)
+        capture.leads = captures[-1].leads if captures else None  # a later turn may repeat an earlier lead
+        note_leads(capture, body)
         capture.started_at = _started_at(entry)
         captures.append(capture)
     if not captures:

@@ -1,9 +1,11 @@
-"""A recording's events as the inspector lists, details and marks them."""
+"""A recording's events as the inspector lists, searches, details and marks them."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
@@ -11,14 +13,16 @@ from ..answers.scene import fitted_box
 from ..protocol.actions import Fit
 from ..protocol.decode import whole_characters
 from ..protocol.events import Text
-from ..trace.checker import SEVERITIES, event_name
+from ..trace.checker import Finding, Report, event_name, shortened
+from ..trace.reel import Reel
 from ..trace.timeline import Timeline
-from .html import tag
+from .html import optional, tag
 from .marks import RED, VIOLET, Mark, Pin, outline, popup
 
 _LONGEST_ROW = 120
-_LONGEST_PAYLOAD = 20_000
+_LONGEST_PAYLOAD = 200_000  # characters that are sent unasked; more would make stepping slow
 _MOST_EFFECTS = 100
+_SPREAD_PAIR = re.compile(r"\[\n *([-\d.e]+),\n *([-\d.e]+)\n *\]")
 
 
 def event_rows(timeline: Timeline, turn: int) -> Iterator[list[object]]:
@@ -37,25 +41,69 @@ def event_rows(timeline: Timeline, turn: int) -> Iterator[list[object]]:
         ]
 
 
-def detail_html(timeline: Timeline, index: int) -> Markup:
-    effects, event = timeline.effects[index], timeline.events[index]
-    if len(effects) > _MOST_EFFECTS:
-        effects = sorted(effects, key=lambda effect: effect.code is None)[:_MOST_EFFECTS]
-    did = [tag("li", SEVERITIES[effect.code] if effect.code else "", effect.text) for effect in effects]
-    quiet = tag("li", "", "text added" if isinstance(event, Text) else "changed nothing")
-    heading = tag("b", "", f"Event {index}: {event_name(timeline, index)}")
-    return (
-        heading
-        + tag("ul", "effects", *did or [quiet])
-        + tag("pre", "", _pretty(timeline.capture.frames[index][1]))
-    )
+def stream_rows(reel: Reel) -> list[dict[str, object]]:
+    """Each stream's title, where its events are among all the rows, and what was found in it."""
+    faults = defaultdict(list)
+    for finding in reel.report.worst_first:
+        faults[finding.turn].append(finding)
+    return [
+        {
+            "title": ": ".join(filter(None, (f"Stream {turn}", shortened(timeline.capture.question)))),
+            "start": reel.starts[turn],
+            "length": len(timeline),
+            "verdict": Report(faults[turn]).summary if faults[turn] else None,
+            "severity": faults[turn][0].severity if faults[turn] else None,
+        }
+        for turn, timeline in enumerate(reel.timelines)
+    ]
 
 
-def _pretty(data: str) -> str:
-    if len(data) > _LONGEST_PAYLOAD:
-        return f"{data[:_LONGEST_PAYLOAD]}\n… {len(data):,} characters in all: see recording.frames"
+def events_holding(reel: Reel, words: str) -> list[int]:
+    """Counted over all streams, each event whose payload holds these words, in any case, escaped or not."""
+    wanted = words.casefold()
+    payloads = (data for timeline in reel.timelines for _, data, _ in timeline.capture.frames)
+    return [
+        at
+        for at, data in enumerate(payloads if wanted else ())
+        if wanted in data.casefold() or ("\\" in data and wanted in _rewritten(data).casefold())
+    ]
+
+
+def detail_html(
+    timeline: Timeline, count: int, findings: Sequence[Finding], chosen: Finding | None, is_whole: bool
+) -> Markup:
+    """The last of the first `count` events: its findings, `chosen` first, its effects and its payload."""
+    faults = [
+        tag(
+            "li",
+            f"fault {finding.severity}",
+            tag("b", "", finding.code),
+            " ",
+            finding.reason,
+            aria_current="true" if finding is chosen else None,
+        )
+        for finding in sorted(findings, key=lambda finding: finding is not chosen)[:_MOST_EFFECTS]
+    ]
+    if not count:
+        heading = "Before the first event" if timeline.events else "No events"
+        return tag("b", "", heading) + optional("ul", "effects", *faults)
+    index = count - 1
+    effects, data = timeline.effects[index], timeline.capture.frames[index][1]
+    did = [tag("li", "", effect.text) for effect in effects[:_MOST_EFFECTS] if not effect.code]
+    quiet = tag("li", "", "text added" if isinstance(timeline.events[index], Text) else "changed nothing")
+    if is_whole or len(data) <= _LONGEST_PAYLOAD:
+        payload = tag("pre", "", _SPREAD_PAIR.sub(r"[\1, \2]", _rewritten(data, indent=1)))
+    else:
+        payload = tag("button", "whole", f"Show all {len(data):,} characters")
+        payload += tag("pre", "", data[: _LONGEST_PAYLOAD // 10], " …")
+    heading = f"Event {index}: {event_name(timeline, index)}"
+    return tag("b", "", heading) + tag("ul", "effects", *[*faults, *did] or [quiet]) + payload
+
+
+def _rewritten(data: str, indent: int | None = None) -> str:
+    """JSON with its escapes as the characters that they stand for. Other text stays as it is."""
     try:
-        return whole_characters(json.dumps(json.loads(data), indent=1, ensure_ascii=False))
+        return whole_characters(json.dumps(json.loads(data), indent=indent, ensure_ascii=False))
     except (ValueError, RecursionError):
         return data
 

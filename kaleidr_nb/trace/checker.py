@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from ..answers.bodies import UNREADABLE
 from ..answers.loading import Recorded, as_recording
@@ -72,6 +72,8 @@ class Finding:
     """What was asked, if the recording says."""
     pointers: tuple[Pointer, ...] = ()
     """Where on the map the fault is, if it is anywhere."""
+    reason: str = ""
+    """What is wrong: the message without its question and event."""
 
     def __str__(self) -> str:
         return f"{self.severity} {self.code}: {self.message}"
@@ -97,6 +99,11 @@ class Report:
             ", ".join(counted(counts[key], noun) for key, noun in nouns.items() if counts[key])
             or "no findings"
         )
+
+    @property
+    def worst_first(self) -> list[Finding]:
+        """The errors, then the warnings, then the notes."""
+        return sorted(self.findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
     def __repr__(self) -> str:
         return "\n".join([*map(str, self.findings), self.summary])
@@ -125,8 +132,9 @@ def report_on(timelines: Sequence[Timeline]) -> Report:
         for index, code, text, pointers in sorted(_suspicions(timeline), key=lambda found: found.at):
             event = f"event {index} ({event_name(timeline, index)})" if timeline.events else "no events"
             where = ", ".join([*stream, event])
-            message = f"{where[0].upper()}{where[1:]}: {text.rstrip('.')}."
-            findings.append(Finding(code, SEVERITIES[code], index, message, turn, question, pointers))
+            reason = f"{text.rstrip('.')}."
+            message = f"{where[0].upper()}{where[1:]}: {reason}"
+            findings.append(Finding(code, SEVERITIES[code], index, message, turn, question, pointers, reason))
     return Report(findings)
 
 

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import asyncio
-from bisect import bisect_left, bisect_right
+import os
+from bisect import bisect_right
 from dataclasses import replace
-from itertools import accumulate
-from typing import Any
+from functools import partial
+from typing import Any, Unpack
 
 import anywidget
 import traitlets
 
 from ..answers.answer import Answer
 from ..answers.loading import Recorded, as_recording
-from ..answers.turn import Snapshot, Turn, turns_of
+from ..answers.turn import Snapshot, Turn
 from ..arguments import positive
 from ..client.base import BaseClient
 from ..client.call import replay_times
 from ..client.loop import Job
 from ..client.pacing import PAINT_INTERVAL_S
-from ..render.events import detail_html, event_marks, event_rows, timing_text
+from ..client.pictures import PictureOptions, image_of
+from ..errors import UsageError
+from ..render.events import detail_html, event_marks, event_rows, events_holding, stream_rows, timing_text
+from ..render.findings import POINTERS, pointing_at, report_html
+from ..render.image import MapImage
 from ..render.sheet import Group
 from ..render.transcript import entries_of
-from ..trace.checker import report_on
-from ..trace.timeline import Timeline
+from ..trace.checker import Finding
+from ..trace.reel import Moment, Reel
 from .basemap import DEFAULT
 from .panel import static
 from .stage import Stage
@@ -34,16 +39,21 @@ class _Scrubber(anywidget.AnyWidget):
     _css = static("inspector.css")
 
     rows: Any = traitlets.List().tag(sync=True)
+    streams: Any = traitlets.List().tag(sync=True)
     findings: Any = traitlets.List().tag(sync=True)
     verdict = traitlets.Unicode().tag(sync=True)
     cursor = traitlets.Dict().tag(sync=True)
+    matches = traitlets.Dict().tag(sync=True)
 
 
 class Inspector(Stage):
-    """Step through a recording, an answer or a file. Weather tiles are fetched only with `client`.
+    """Step through a recording, an answer, a batch or a file, beside what `check` finds in it.
 
-    >>> inspector = Inspector("capture.sse")
-    >>> inspector.seek(12)
+    Weather tiles are fetched only with `client`. It raises `RecordingError` if a file cannot be read.
+
+    >>> inspector = Inspector("suite.jsonl")
+    >>> inspector.select("Cafés near the Ateneum")
+    >>> inspector.point_at(inspector.report.findings[0])
     """
 
     def __init__(
@@ -55,32 +65,45 @@ class Inspector(Stage):
         height: int | str = 400,
     ) -> None:
         self.recording = as_recording(recording)
-        self._timelines = [Timeline(capture) for capture in self.recording.captures]
-        self._starts = [0, *accumulate(map(len, self._timelines))]
-        self.report = report_on(self._timelines)
-        self._client = client
+        """What is being inspected."""
+        self._reel = reel = Reel(self.recording)
+        self.report = reel.report
+        """What `check` finds in it."""
+        self._listed = self.report.worst_first
+        self._client, self._basemap = client, basemap
+        self._moment = reel.moment_at(reel.length)
         self._shown: list[Turn] = []
+        self._pointed_at: Finding | None = None
+        self._whole_payload_at: Moment | None = None
         self._player: Job[None] | None = None
-        self._position = self._seeks = 0
+        self._speed = 0.0
+        self._seeks = 0
         super().__init__(basemap=basemap, height=height)
-        findings = [
-            [self._starts[f.turn] + f.index, f.severity, f.code, f.message] for f in self.report.findings
-        ]
-        rows = [row for turn, timeline in enumerate(self._timelines) for row in event_rows(timeline, turn)]
-        self._scrubber = _Scrubber(rows=rows, findings=findings, verdict=self.report.summary)
+        fields = ("turn", "index", "severity", "code", "reason")
+        self._scrubber = _Scrubber(
+            rows=[row for turn, timeline in enumerate(reel.timelines) for row in event_rows(timeline, turn)],
+            streams=stream_rows(reel),
+            findings=[{field: getattr(finding, field) for field in fields} for finding in self._listed],
+            verdict=self.report.summary,
+        )
         self._scrubber.on_msg(self._on_browser_message)
         self.children += (self._scrubber,)
-        self.seek(self.length)
+        self._paint()
 
     @property
     def length(self) -> int:
         """How many events there are, over all streams."""
-        return self._starts[-1]
+        return self._reel.length
 
     @property
     def position(self) -> int:
-        """How many events have been applied. The last of them is the selected one."""
-        return self._position
+        """How many events have been applied, over all streams. The last of them is the selected one."""
+        return self._reel.position_of(self._moment)
+
+    @property
+    def questions(self) -> list[str | None]:
+        """Each stream's question, or None where the recording does not say."""
+        return [timeline.capture.question for timeline in self._reel.timelines]
 
     @property
     def answer(self) -> Answer:
@@ -88,85 +111,133 @@ class Inspector(Stage):
         return self._shown[-1].answer
 
     def seek(self, position: int) -> None:
-        """Show the state after the first `position` events."""
-        self._paint(lambda: self._go(position))
+        """Show the state after the first `position` events, counted over all streams."""
+        moment = self._reel.moment_at(position)
+        self._paint(lambda: self._go(moment))
 
     def step(self, events: int = 1) -> None:
-        self.seek(self._position + events)
+        """Go on by this many events, or back if it is negative."""
+        self.seek(self.position + events)
+
+    def select(self, question: str | int) -> None:
+        """Show the end of one stream: by its question, by words that only it holds, or by its number from 0.
+
+        It raises `UsageError` if no stream matches, or several do.
+        """
+        turn = self._reel.turn_of(question)
+        self._paint(lambda: self._go(Moment(turn, len(self._reel.timelines[turn]))))
+
+    def point_at(self, finding: Finding) -> None:
+        """Go to a finding's event, and frame its fault with a pointer, as a click on it does.
+
+        It raises `UsageError` if the finding is not one of this recording's.
+        """
+        if finding not in self._listed:
+            raise UsageError("That is not a finding of this recording.", "Pass one of report.findings.")
+        own = self._listed[self._listed.index(finding)]
+        self._paint(lambda: self._go(self._reel.moment_of(own), finding=own))
 
     def play(self, speed: float = 1) -> None:
-        """Play on in the background, from the start if it is at the end."""
+        """Play on in the background at `speed` times the recorded pace. At the end, it starts again."""
         speed = positive("speed", speed)
-        self._paint(lambda: self._go(self._position if self._position < self.length else 0, speed))
+        self._paint(lambda: self._go(self._moment if self.position < self.length else Moment(0, 0), speed))
 
     def pause(self) -> None:
+        """Stop playing, and stay at this event."""
         self._paint(self._halt)
 
-    def _go(self, position: int, speed: float | None = None) -> None:
+    def to_image(
+        self, path: str | os.PathLike[str] | None = None, **options: Unpack[PictureOptions]
+    ) -> MapImage:
+        """A picture of the state on show, with any pointer. It takes what `Answer.to_image` does."""
+        defaults: PictureOptions = {"basemap": self._basemap, "client": self._client, "turns": self._shown}
+        return image_of(self._controller.sheet, path, **(defaults | options))
+
+    def _go(self, moment: Moment, speed: float = 0, finding: Finding | None = None) -> None:
         self._halt()
         self._controller.take_camera_back()
-        self._position = max(0, min(int(position), self.length))
-        self._player = Job(self._play(speed)) if speed else None
-
-    def close(self) -> None:
-        if self.comm is not None:
-            self._halt()
-            super().close()
-            self._scrubber.layout.close()
-            self._scrubber.close()
+        self._moment, self._speed, self._pointed_at = moment, speed, finding
+        self._player = Job(self._play(moment, speed)) if speed else None
 
     def _halt(self) -> None:
         if self._player:
             self._player.cancel()
-        self._player = None
+        self._player, self._speed = None, 0
 
-    async def _play(self, speed: float) -> None:
-        times: list[float] = []
-        for timeline in self._timelines:
-            offset = times[-1] if times else 0
-            times += [offset + time for time in replay_times(timeline.capture)]
+    def _close_widgets(self) -> None:
+        self._halt()
+        super()._close_widgets()
+        self._scrubber.layout.close()
+        self._scrubber.close()
+
+    async def _play(self, start: Moment, speed: float) -> None:
         clock = asyncio.get_running_loop().time
-        began = clock() - (times[self._position - 1] if self._position else 0) / speed
+        began = clock()
         await asyncio.sleep(PAINT_INTERVAL_S)
-        me = self._player
+        me, count = self._player, start.events
 
-        def advance() -> None:
+        def advance(moment: Moment) -> None:
             if self._player is me:
-                self._position = max(bisect_right(times, (clock() - began) * speed), self._position)
-                self._player = me if self._position < self.length else None
+                self._moment = moment
+                if moment == self._reel.moment_at(self.length):
+                    self._player, self._speed = None, 0
 
-        while self._player is me:
-            self._paint(advance)
-            await asyncio.sleep(PAINT_INTERVAL_S)
+        for turn in range(start.turn, len(self._reel.timelines)):
+            times = replay_times(self._reel.timelines[turn].capture)
+            began -= times[count - 1] / speed if count else 0
+            while True:
+                count = max(bisect_right(times, (clock() - began) * speed), count)
+                self._paint(partial(advance, Moment(turn, count)))
+                await asyncio.sleep(PAINT_INTERVAL_S)
+                if count == len(times):
+                    break
+            began, count = clock(), 0
 
     def _draw(self) -> None:
-        position = self._position
-        last = len(self._timelines) - 1
-        turn = last if position == self.length else max(bisect_left(self._starts, position) - 1, 0)
-        timeline, count = self._timelines[turn], position - self._starts[turn]
-        answers = [*(earlier.answer for earlier in self._timelines[:turn]), timeline.after(count)]
-        self._shown = turns_of(answers, self.recording.batch)
+        (turn, count), finding = self._moment, self._pointed_at
+        timeline = self._reel.timelines[turn]
+        self._shown = self._reel.turns_at(self._moment)
         sheet = self._controller.sheet_for(self._shown)
-        notes = Group(event_marks(timeline, count - 1) if count else [])
-        self._controller.draw(replace(sheet, groups={**sheet.groups, "Notes": notes}), self._client)
+        groups = {name: group for name, group in sheet.groups.items() if name != POINTERS}
+        groups["Notes"] = Group(event_marks(timeline, count - 1) if count else [])
+        sheet = replace(sheet, groups=groups, framing=self._reel.framing_at(self._shown))
+        self._controller.draw(pointing_at(finding, sheet, self.answer) if finding else sheet, self._client)
         controls = {"title": "Inspector", "badge": "sample data" if timeline.capture.sample else ""}
         self._panel.show(entries_of(Snapshot(self._shown)), controls)
+        findings, is_whole = self._reel.findings_at(self._moment), self._whole_payload_at == self._moment
         self._scrubber.cursor = {
-            "position": position,
-            "playing": self._player is not None,
+            "turn": turn,
+            "count": count,
+            "position": self.position,
+            "time": self._reel.time_at(self._moment),
+            "speed": self._speed,
             "seeks": self._seeks,
+            "finding": self._listed.index(finding) if finding else None,
             "timing": timing_text(timeline),
-            "detail": str(detail_html(timeline, count - 1)) if count else "",
+            "detail": str(detail_html(timeline, count, findings, finding, is_whole)),
         }
 
     def _answers_on_show(self) -> list[Answer]:
         return [turn.answer for turn in self._shown]
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": report_html(self.report) + bundle.get("text/html", "")}
+
     def _on_click(self, act: str, turn_id: str, value: Any) -> None:
         if act == "seek":
             self._seeks += 1  # the browser waits for this to change before it sends the next
             self.seek(value)
+        elif act == "select":
+            self.select(value)
+        elif act == "point":
+            self.point_at(self._listed[value])
         elif act == "play":
             self.play(value)
         elif act == "pause":
             self.pause()
+        elif act == "whole":
+            self._whole_payload_at = self._moment
+            self._paint()
+        elif act == "search":
+            self._scrubber.matches = {"words": value, "events": events_holding(self._reel, value)}
