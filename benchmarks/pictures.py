@@ -77,9 +77,13 @@ def first(answer, tiles, folder):
     answer.recording.save(recording := folder / "answer.jsonl")
 
     def timed(drawer):
-        program = f"import benchmarks.pictures as p; p.time_the_first({drawer!r}, {str(recording)!r}, {tiles!r})"
+        program = (
+            f"import benchmarks.pictures as p; p.time_the_first({drawer!r}, {str(recording)!r}, {tiles!r})"
+        )
         fresh = {"KALEIDR_TILE_CACHE": tempfile.mkdtemp(dir=folder), "PYTHONDONTWRITEBYTECODE": ""}
-        return float(subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, env=os.environ | fresh))
+        return float(
+            subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, env=os.environ | fresh)
+        )
 
     times = side_by_side(lambda: timed("ours"), lambda: timed("theirs"), rounds=5)
     return better("The first PNG of a process", "GeoPandas and contextily", *times, 5)
@@ -87,7 +91,9 @@ def first(answer, tiles, folder):
 
 def scattered(count):
     dice = random.Random(count)
-    spots = (place(f"Place {n}", dice.uniform(60.16, 60.18), dice.uniform(24.92, 24.97)) for n in range(count))
+    spots = (
+        place(f"Place {n}", dice.uniform(60.16, 60.18), dice.uniform(24.92, 24.97)) for n in range(count)
+    )
     return answer_of(*spots, end())
 
 

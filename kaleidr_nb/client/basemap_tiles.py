@@ -21,8 +21,8 @@ import httpx
 from ..errors import KaleidrError
 from ..protocol.camera import TILE_PX, Tile, tiles_under
 from ..render.basemap import Basemap
+from ..render.figure import TileImage
 from ..render.raster import tile_image
-from ..render.svg import TileImage
 from ..render.viewport import Viewport
 from .loop import Job
 from .tile_cache import SavedTile, TileCache
@@ -90,7 +90,9 @@ class _Download:
 
     async def run(self, due: Mapping[str, SavedTile | None]) -> None:
         try:
-            keyless = Transport(httpx.URL(next(iter(due))), httpx.Auth(), _SILENCE_S, _DEADLINE_S)
+            if (host := httpx.URL(next(iter(due)))).scheme not in ("http", "https"):
+                raise ValueError  # such as a path on the notebook's server, which only a browser can find
+            keyless = Transport(host, httpx.Auth(), _SILENCE_S, _DEADLINE_S)
             async with (
                 asyncio.timeout(_DEADLINE_S),
                 keyless.session() as session,
@@ -103,7 +105,7 @@ class _Download:
         except KaleidrError as error:
             self.problem = error.message.rstrip(".")
         except (httpx.InvalidURL, ValueError):
-            self.problem = "its address cannot be used"
+            self.problem = "its address is not a full web address"
 
     async def _get(self, session: httpx.AsyncClient, url: str, expired: SavedTile | None) -> None:
         async with self._slots:

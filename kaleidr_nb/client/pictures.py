@@ -19,12 +19,13 @@ from ..protocol.camera import Tile, View
 from ..protocol.cards import WeatherLayer
 from ..render.basemap import DEFAULT, Basemap, basemap_of
 from ..render.captions import description_of, legend_of, notes_on
+from ..render.figure import Backdrop, Figure, TileImage
 from ..render.image import Format, MapImage, format_for
 from ..render.lettering import one_line
 from ..render.margins import Legend
 from ..render.raster import figure_png, tile_image
 from ..render.sheet import Sheet, sheet_of
-from ..render.svg import Backdrop, Figure, TileImage, figure_svg
+from ..render.svg import figure_svg
 from ..render.unfolding import banner_height, unfolding_gif
 from ..render.viewport import Viewport
 from .base import BaseClient
@@ -33,7 +34,7 @@ from .loop import Job
 from .tiles import TileSource, weather_tiles
 
 WIDTH, HEIGHT = 800, 540
-_SMALLEST, _LARGEST = 64, 8192  # pixels a side
+_SMALLEST, _LARGEST, _LARGEST_GIF = 100, 8192, 2048  # pixels a side
 _SMALL = 0.75  # of the usual picture; less would cut off the pins at its top
 
 Source = Sheet | Sequence[Turn]
@@ -80,7 +81,7 @@ def image_of(
     that it was made from, which its description, its legend and a GIF need.
     """
     format, tiles, scale = format_for(path, format), basemap_of(basemap), positive("scale", scale)
-    width, height = _pixels("width", width, scale), _pixels("height", height, scale)
+    width, height = _pixels("width", width, scale, format), _pixels("height", height, scale, format)
     if not isinstance(client, BaseClient | TileSource | None):
         raise UsageError(f"client is a {type(client).__name__}.", "Pass the Client that asked the question.")
     turns = _public(turns if isinstance(source, Sheet) else source)
@@ -155,14 +156,13 @@ def _public(turns: Sequence[Turn]) -> list[Turn]:
     return [replace(turn, answer=public_answer(turn.answer)) for turn in turns]
 
 
-def _pixels(name: str, value: Any, scale: float) -> int:
-    if not isinstance(value, Integral) or not _SMALLEST <= int(value) <= _LARGEST:
-        raise UsageError(
-            f"{name} is {value!r}.", f"Pass a whole number of pixels from {_SMALLEST} to {_LARGEST:,}."
-        )
-    if not _SMALLEST <= int(value) * scale <= _LARGEST:
-        message = f"At scale {scale:g}, the {name} is {int(value) * scale:,.0f} pixels."
-        raise UsageError(message, f"Keep it from {_SMALLEST} to {_LARGEST:,}.")
+def _pixels(name: str, value: Any, scale: float, format: Format) -> int:
+    largest = _LARGEST_GIF if format == "gif" else _LARGEST
+    advice = f"Pass a whole number of pixels from {_SMALLEST} to {largest:,}."
+    if not isinstance(value, Integral) or not _SMALLEST <= int(value) <= largest:
+        raise UsageError(f"{name} is {value!r}.", advice)
+    if not _SMALLEST <= int(value) * scale <= largest:
+        raise UsageError(f"At scale {scale:g}, {name} comes to {int(value) * scale:,.0f}.", advice)
     return int(value)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from ..render.svg import TileImage
+from ..render.figure import TileImage
 
 MAX_CACHE_BYTES = 100 * 2**20
 _BLOCK = 4096  # the least that a file takes on disk, so that tiny tiles count too

@@ -27,11 +27,15 @@ def description_of(turns: Sequence[Turn]) -> str:
 
 
 def legend_of(turns: Sequence[Turn]) -> Legend:
-    """A batch's questions by colour. There is none for a batch so large that its colours repeat."""
+    """The questions of a batch whose pins or routes are drawn, unless so many that colours repeat."""
     shown, colors = on_show(turns), colors_of(turns)
     if not 1 < len(shown) <= len(PALETTE):
         return []
-    return [(colors[turn.id], turn.answer.question or f"Answer {n}") for n, turn in enumerate(shown, 1)]
+    return [
+        (colors[turn.id], turn.answer.question or f"Answer {number}")
+        for number, turn in enumerate(shown, 1)
+        if turn.answer.routes or any(place.point for place in turn.answer.places)
+    ]
 
 
 def notes_on(sheet: Sheet, turns: Sequence[Turn]) -> list[str]:

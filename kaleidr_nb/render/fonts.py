@@ -10,8 +10,8 @@ from pathlib import Path
 import resvg_py
 from PIL import ImageFont
 
-from .shapes import text
-from .svg import document
+from .looks import Rect
+from .shapes import document, text
 
 _IN_NO_FONT = "\U0010fffd"
 _PLAIN = {
@@ -54,4 +54,4 @@ def _drawable_letter(letter: str) -> str:
 
 @lru_cache(maxsize=2)
 def _sample(letter: str) -> bytes:
-    return rasterised(document(text(letter, 2, 12, ' font-size="12"'), 16, 16))
+    return rasterised(document(text(letter, 2, 12, ' font-size="12"'), Rect(0, 0, 16, 16)))

@@ -16,7 +16,7 @@ LABEL_SIZE = 12
 """The font size in pixels. Names are bold, in `lettering.FONT_FAMILY`."""
 MAX_LABELS = 60  # more would hide the map
 _MOST_TRIED = 300  # so that a crowd of marks costs no more than drawing it
-_WIDEST = 190
+_WIDEST = 250
 _HEIGHT = 15
 _GAP = 3
 _SAME_SPOT = 48  # a stop and a place of one name, this many pixels apart or fewer, are named once
@@ -42,14 +42,17 @@ def labels_for(
     meridian: float = 0,
     within: Rect | None = None,
     avoid: Iterable[Rect] = (),
+    spare: Iterable[tuple[float, float]] = (),
 ) -> list[Label]:
     """The names that there is room for: highlighted marks first, then pins, then dots.
 
-    `marks` are as `looks.as_drawn` gives them. Names stay inside `within` and off `avoid`, which are
-    in pixels from the top left of the world at this zoom. Only a highlighted mark's name may cover a mark.
+    `marks` are as `looks.as_drawn` gives them. Names stay inside `within` and off `avoid`, and off the
+    pixels in `spare`, such as a route's, if they can. All three count from the top left of the world at
+    this zoom. Only a highlighted mark's name may cover a mark.
     """
     world = TILE_PX * 2**zoom
     covered, written = _Space(), _Space(avoid)
+    lines = _Space(Rect(x - 3, y - 3, x + 3, y + 3) for x, y in spare)
     spots = []
     for mark in marks:
         if isinstance(mark, Pin | Dot) and "faded" not in mark.look:
@@ -66,18 +69,19 @@ def labels_for(
         text = shortened(mark.popup["title"], LABEL_SIZE, _WIDEST)
         if not text or any(abs(complex(x, y) - other) <= _SAME_SPOT for other in named[text]):
             continue
-        choice = None
+        choices = []
         for side, box in _positions(footprint(mark), text_width(text, LABEL_SIZE)):
             there = box.moved(x, y)
             if (within is None or _holds(within, there)) and written.is_free(there):
-                if covered.is_free(there):
-                    choice = Label(mark, text, side, box)
-                    break
-                if _is_highlighted(mark):
-                    choice = choice or Label(mark, text, side, box)
-        if choice:
-            labels.append(choice)
-            written.take(choice.box.moved(x, y))
+                covers_mark = not covered.is_free(there)
+                if not covers_mark or _is_highlighted(mark):
+                    harm = covers_mark, lines.count_under(there)
+                    choices.append((harm, Label(mark, text, side, box)))
+                    if not any(harm):
+                        break
+        if choices:
+            labels.append(min(choices, key=lambda choice: choice[0])[1])
+            written.take(labels[-1].box.moved(x, y))
             named[text].append(complex(x, y))
             if len(labels) == MAX_LABELS:
                 break
@@ -130,11 +134,17 @@ class _Space:
             self._cells[cell].append(rect)
 
     def is_free(self, rect: Rect) -> bool:
-        return not any(
-            left < rect.right and rect.left < right and top < rect.bottom and rect.top < bottom
-            for cell in _cells_under(rect)
-            for left, top, right, bottom in self._cells.get(cell, ())
-        )
+        return next(self._under(rect), None) is None
+
+    def count_under(self, rect: Rect) -> int:
+        return len(set(self._under(rect)))
+
+    def _under(self, rect: Rect) -> Iterator[Rect]:
+        left, top, right, bottom = rect
+        for cell in _cells_under(rect):
+            for other in self._cells.get(cell, ()):
+                if other.left < right and left < other.right and other.top < bottom and top < other.bottom:
+                    yield other
 
 
 def _cells_under(rect: Rect) -> list[tuple[int, int]]:

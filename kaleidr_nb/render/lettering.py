@@ -25,6 +25,7 @@ _ADVANCES = {
     }.items()
     for letter in letters
 }
+_WIDER_IN_BOLD, _BOLD_EXTRA = frozenset("bcdfghijklmnopqrstuvwxyABJKL:;!?&"), 0.055
 # What XML cannot hold, and the overrides that would let a name turn the text after it round.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 _MOST_LETTERS_AN_EM = 8  # bounds the work on a huge name, and a pile of accents that have no width
@@ -43,7 +44,8 @@ def _advance(letter: str) -> float:
 
 def text_width(text: str, size: float, is_bold: bool = True) -> float:
     """About how many pixels wide `text` is at a font size, erring on the wide side."""
-    return size * sum(map(_advance, text)) * (1 if is_bold or not text.replace("©", "").isascii() else 0.96)
+    narrower = 0 if is_bold else _BOLD_EXTRA * sum(map(_WIDER_IN_BOLD.__contains__, text))
+    return size * (sum(map(_advance, text)) - narrower)
 
 
 def one_line(text: str) -> str:

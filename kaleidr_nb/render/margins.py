@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from .lettering import shortened, text_width, wrapped
 from .looks import Rect
-from .shapes import DIM, INK, Spelling, paint, text
+from .shapes import DIM, INK, Piece, Spelling, paint, text
 from .viewport import Viewport
 
 Legend = Sequence[tuple[str, str]]
@@ -21,14 +20,7 @@ _LONGEST_BAR = 110
 _LEGEND_WIDTH = 230
 
 
-class Panel(NamedTuple):
-    """SVG elements, and the pixels that they cover."""
-
-    svg: str
-    rect: Rect
-
-
-def panels(viewport: Viewport, credits: Sequence[str], notes: Sequence[str], spell: Spelling) -> list[Panel]:
+def panels(viewport: Viewport, credits: Sequence[str], notes: Sequence[str], spell: Spelling) -> list[Piece]:
     """Credits at the bottom right, the scale at the bottom left, and notes above it."""
     made = [_credits(viewport, credits, spell)] if credits else []
     is_in_the_way = made and made[0].rect.left < _LONGEST_BAR + 70
@@ -39,7 +31,7 @@ def panels(viewport: Viewport, credits: Sequence[str], notes: Sequence[str], spe
     return made
 
 
-def legend_choices(viewport: Viewport, legend: Legend, spell: Spelling) -> list[Panel]:
+def legend_choices(viewport: Viewport, legend: Legend, spell: Spelling) -> list[Piece]:
     """The legend at the top left, and at the top right. It takes up to half of the height."""
     most = max(int(viewport.height / 2 // (_LINE + 2)), 2)
     rows = (
@@ -62,7 +54,7 @@ def legend_choices(viewport: Viewport, legend: Legend, spell: Spelling) -> list[
     return choices
 
 
-def _credits(viewport: Viewport, credits: Sequence[str], spell: Spelling) -> Panel:
+def _credits(viewport: Viewport, credits: Sequence[str], spell: Spelling) -> Piece:
     """None is left out. They wrap, and in a small picture they shrink."""
     for size in (_SIZE, 9, 7):
         room, lines = viewport.width - 10, list[str]()
@@ -82,7 +74,7 @@ def _credits(viewport: Viewport, credits: Sequence[str], spell: Spelling) -> Pan
     return _panel("credits", rect, parts, INK, size, corner=0)
 
 
-def _scale_bar(viewport: Viewport, bottom: float) -> Panel:
+def _scale_bar(viewport: Viewport, bottom: float) -> Piece:
     most = viewport.metres_per_pixel * min(_LONGEST_BAR, viewport.width / 4)
     power = 10 ** math.floor(math.log10(most))
     metres = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= most)
@@ -94,7 +86,7 @@ def _scale_bar(viewport: Viewport, bottom: float) -> Panel:
     return _panel("scale", rect, [bar, text(words, _INSET + length + 12, bottom - 5)], INK)
 
 
-def _notes(viewport: Viewport, notes: Sequence[str], bottom: float, spell: Spelling) -> Panel:
+def _notes(viewport: Viewport, notes: Sequence[str], bottom: float, spell: Spelling) -> Piece:
     room = viewport.width - 2 * _INSET - 12
     lines = [line for note in notes for line in wrapped(note, _SIZE, room, most_lines=2)]
     width = max((text_width(line, _SIZE, is_bold=False) for line in lines), default=0) + 12
@@ -103,10 +95,10 @@ def _notes(viewport: Viewport, notes: Sequence[str], bottom: float, spell: Spell
     return _panel("notes", rect, parts, DIM)
 
 
-def _panel(name: str, rect: Rect, parts: list[str], ink: str, size: int = _SIZE, corner: int = 3) -> Panel:
+def _panel(name: str, rect: Rect, parts: list[str], ink: str, size: int = _SIZE, corner: int = 3) -> Piece:
     left, top, right, bottom = rect
     paper = (
         f'<rect x="{left:.1f}" y="{top:.1f}" width="{right - left:.1f}" height="{bottom - top:.1f}" '
         f'rx="{corner}" fill="#fff" fill-opacity="0.85"/>'
     )
-    return Panel(f'<g class="{name}" font-size="{size}" fill="{ink}">{paper}{"".join(parts)}</g>', rect)
+    return Piece(f'<g class="{name}" font-size="{size}" fill="{ink}">{paper}{"".join(parts)}</g>', rect)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import io
+import math
+import struct
+import zlib
+from collections.abc import Iterable
 
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
+from .figure import GRID, GRID_STEP, PAPER, Figure, TileImage, pieces_of
 from .fonts import drawable, rasterised
 from .looks import Rect
-from .svg import GRID, GRID_STEP, PAPER, Figure, TileImage, document, overlay
+from .shapes import Piece, document
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _LARGEST_TILE = 2048
-_COMPACT_COLORS = 128
+_COMPACT_COLORS = 64
 
 
 def tile_image(content: bytes) -> TileImage | None:
@@ -28,26 +33,40 @@ def tile_image(content: bytes) -> TileImage | None:
 
 
 def figure_png(figure: Figure, scale: float = 1, is_compact: bool = False) -> bytes:
-    """The whole picture. A compact one has fewer colours, and about a third of the bytes."""
+    """The whole picture. A compact one has fewer colours, and about a quarter of the bytes."""
     image = backdrop_pixels(figure, scale)
-    draw_on(image, document(overlay(figure, drawable), figure.viewport.width, figure.viewport.height, scale))
-    return png_of(image, is_compact)
-
-
-def png_of(image: Image.Image, is_compact: bool) -> bytes:
-    """The pixels as a file."""
+    draw_on(image, pieces_of(figure, drawable), scale)
+    if not is_compact:
+        return _unfiltered_png(image)
     file = io.BytesIO()
-    if is_compact:
-        image.quantize(_COMPACT_COLORS, Image.Quantize.FASTOCTREE).save(file, "PNG")
-    else:
-        image.save(file, "PNG", compress_level=3)
+    image.quantize(_COMPACT_COLORS, Image.Quantize.FASTOCTREE).save(file, "PNG")
     return file.getvalue()
 
 
-def draw_on(image: Image.Image, svg: str, top: int = 0) -> None:
-    """Draw the SVG over the image, `top` pixels down."""
-    drawn = Image.open(io.BytesIO(rasterised(svg)))
-    image.paste(drawn, (0, top), drawn)
+def _unfiltered_png(image: Image.Image) -> bytes:
+    """Pillow always filters RGB rows, which on a map's flat colours doubles the time and adds bytes."""
+    # Each row starts with a zero, for "no filter". Padding at the end of each row puts it there.
+    rows = b"\0" + image.tobytes("raw", "RGB", 3 * image.width + 1)[:-1]
+    header = struct.pack(">IIBBBBB", *image.size, 8, 2, 0, 0, 0)
+    file = io.BytesIO()
+    file.write(b"\x89PNG\r\n\x1a\n")
+    for kind, content in ((b"IHDR", header), (b"IDAT", zlib.compress(rows, 2)), (b"IEND", b"")):
+        PngImagePlugin.putchunk(file, kind, content)
+    return file.getvalue()
+
+
+def draw_on(image: Image.Image, pieces: Iterable[Piece], scale: float) -> None:
+    """Each piece is drawn in a rectangle of its own, since resvg's time goes by area, blank or not."""
+    for svg, rect in pieces:
+        left, top = (max(math.floor(edge * scale), 0) for edge in rect[:2])
+        right, bottom = (
+            min(math.ceil(rect.right * scale), image.width),
+            min(math.ceil(rect.bottom * scale), image.height),
+        )
+        if left < right and top < bottom:
+            part = Rect(*(edge / scale for edge in (left, top, right, bottom)))
+            drawn = Image.open(io.BytesIO(rasterised(document(svg, part, scale))))
+            image.paste(drawn, (left, top), drawn)
 
 
 def backdrop_pixels(figure: Figure, scale: float) -> Image.Image:

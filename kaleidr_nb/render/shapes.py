@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
 from ..protocol.geo import EARTH_RADIUS_M
 from .html import safe_color
 from .labels import LABEL_SIZE, Label
-from .lettering import one_line, text_width
-from .looks import DOT_STYLES, GLOW, RING_STYLE, PinStyle, pin_style
+from .lettering import FONT_FAMILY, one_line, text_width
+from .looks import DOT_STYLES, GLOW, RING_STYLE, PinStyle, Rect, pin_style
 from .marks import BLUE, Dot, Mark, Pin, Ring, Stroke
-from .viewport import Viewport
+from .viewport import Pixel, Viewport
 
 INK, DIM = "#111827", "#4b5563"
 EMOJI_FAMILY = "'Apple Color Emoji', 'Segoe UI Emoji', 'Noto Color Emoji', sans-serif"
@@ -26,6 +26,23 @@ Spelling = Callable[[str], str]
 """Rewrites text in the letters that the fonts at hand can draw. `str` leaves it as it is."""
 
 _LONGEST_TITLE = 200
+
+
+class Piece(NamedTuple):
+    """SVG elements, and a rectangle that holds all of their ink."""
+
+    svg: str
+    rect: Rect
+
+
+def document(body: str, part: Rect, scale: float = 1) -> str:
+    """The `<svg>` element that shows this part of `body`."""
+    width, height = part.right - part.left, part.bottom - part.top
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{round(width * scale)}" '
+        f'height="{round(height * scale)}" viewBox="{part.left:g} {part.top:g} {width:g} {height:g}" '
+        f'role="img" font-family="{FONT_FAMILY}">{body}</svg>'
+    )
 
 
 def text(words: str, x: float, y: float, attributes: str = "") -> str:
@@ -45,43 +62,74 @@ def paint(color: str) -> str:
     return safe.lower() if safe and (not safe.isalpha() or safe.lower() in ImageColor.colormap) else BLUE
 
 
-def mark_shapes(marks: Sequence[Mark], viewport: Viewport, spell: Spelling) -> Iterator[str]:
-    """Stacked as on the live map: lines and rings, then dots, then pins with the southern ones in front."""
-    for mark in marks:
-        if isinstance(mark, Stroke):
-            yield _stroke(mark, viewport)
-        elif isinstance(mark, Ring):
-            yield _ring(mark, viewport)
-    dots = (mark for mark in marks if isinstance(mark, Dot))
-    for (color, look), alike in groupby(dots, lambda dot: (dot.color, dot.look)):
-        yield f'<g class="dots"{_path_style(DOT_STYLES[look], color)}>'
-        for dot in alike:
-            x, y = viewport.pixel(dot.point)
-            if viewport.reaches(x, y):
-                name, radius = title(dot.popup["title"]), DOT_STYLES[look]["radius"]
-                yield f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}">{name}</circle>'
-        yield "</g>"
-    pins = [(mark, *viewport.pixel(mark.point)) for mark in marks if isinstance(mark, Pin)]
-    for pin, x, y in sorted(pins, key=lambda placed: pin_style(placed[0].look).z_index + placed[2]):
-        if viewport.reaches(x, y):
-            body = _pin_body(pin.look, paint(pin.color), spell(one_line(pin.glyph)))
-            name = title(pin.popup["title"])
-            yield f'<g class="pin" transform="translate({x:.1f} {y:.1f})">{name}{body}</g>'
+def joined(pieces: Sequence[Piece]) -> Piece:
+    """One or more pieces as one."""
+    lefts, tops, rights, bottoms = zip(*(piece.rect for piece in pieces), strict=True)
+    rect = Rect(min(lefts), min(tops), max(rights), max(bottoms))
+    return Piece("".join(piece.svg for piece in pieces), rect)
 
 
-def label_shapes(labels: Sequence[Label], viewport: Viewport, spell: Spelling) -> str:
+def mark_pieces(
+    lines: Sequence[tuple[Stroke, list[list[Pixel]]]],
+    marks: Sequence[Mark],
+    viewport: Viewport,
+    spell: Spelling,
+) -> Iterator[Piece]:
+    """Stacked as on the live map: lines and rings, then dots, then pins with the southern ones in front.
+
+    `lines` are the strokes among the marks, each with its `Viewport.runs`.
+    """
+    yield from (_stroke(stroke, runs) for stroke, runs in lines if runs)
+    yield from (_ring(mark, viewport) for mark in marks if isinstance(mark, Ring))
+    points = [(mark, viewport.pixel(mark.point)) for mark in marks if isinstance(mark, Pin | Dot)]
+    points = [(mark, pixel) for mark, pixel in points if viewport.reaches(*pixel)]
+    dots = ((mark, pixel) for mark, pixel in points if isinstance(mark, Dot))
+    for (color, look), alike in groupby(dots, lambda placed: (placed[0].color, placed[0].look)):
+        yield _dots(list(alike), color, DOT_STYLES[look])
+    pins = [(mark, pixel) for mark, pixel in points if isinstance(mark, Pin)]
+    for pin, (x, y) in sorted(pins, key=lambda placed: pin_style(placed[0].look).z_index + placed[1][1]):
+        glyph = spell(one_line(pin.glyph))
+        body = title(pin.popup["title"]) + _pin_body(pin.look, paint(pin.color), glyph)
+        reach = max(_glyph_width(glyph, pin_style(pin.look).glyph_size) + 8, 28)
+        svg = f'<g class="pin" transform="translate({x:.1f} {y:.1f})">{body}</g>'
+        yield Piece(svg, Rect(-reach, -56, reach, 24).moved(x, y))
+
+
+def label_pieces(labels: Sequence[Label], viewport: Viewport, spell: Spelling) -> list[Piece]:
     """Names with a white edge. Each is anchored at its mark's side, since its width is only an estimate."""
     names = []
     for mark, words, side, box in labels:
-        left, _, right, bottom = box.moved(*viewport.pixel(mark.point))
-        x, anchor = {"right": (left, "start"), "left": (right, "end")}.get(
-            side, ((left + right) / 2, "middle")
+        left, top, right, bottom = box.moved(*viewport.pixel(mark.point))
+        middle = ((left + right) / 2, "middle")
+        x, anchor = {"right": (left, "start"), "left": (right, "end")}.get(side, middle)
+        slack = (right - left) / 4  # for a wider font than was reckoned with
+        rect = Rect(
+            left - slack * (side != "right") - 4, top - 8, right + slack * (side != "left") + 4, bottom + 8
         )
-        names.append(text(spell(words), x, bottom - 3.3, f' text-anchor="{anchor}"'))
-    return (
-        f'<g class="names" font-size="{LABEL_SIZE}" font-weight="bold" fill="{INK}" stroke="#fff" '
-        f'stroke-width="3" stroke-linejoin="round" paint-order="stroke">{"".join(names)}</g>'
+        names.append(Piece(text(spell(words), x, bottom - 3.3, f' text-anchor="{anchor}"'), rect))
+    if not names:
+        return []
+    svg, rect = joined(names)
+    style = (
+        f'font-size="{LABEL_SIZE}" font-weight="bold" fill="{INK}" stroke="#fff" stroke-width="3" '
+        'stroke-linejoin="round" paint-order="stroke"'
     )
+    return [Piece(f'<g class="names" {style}>{svg}</g>', rect)]
+
+
+def _bounds(pixels: Sequence[Pixel], margin: float) -> Rect:
+    xs, ys = zip(*pixels, strict=True)
+    return Rect(min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin)
+
+
+def _dots(dots: Sequence[tuple[Dot, Pixel]], color: str, style: dict[str, Any]) -> Piece:
+    radius = style["radius"]
+    circles = "".join(
+        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}">{title(dot.popup["title"])}</circle>'
+        for dot, (x, y) in dots
+    )
+    rect = _bounds([pixel for _, pixel in dots], 2 * radius)
+    return Piece(f'<g class="dots"{_path_style(style, color)}>{circles}</g>', rect)
 
 
 def _path_style(style: dict[str, Any], color: str) -> str:
@@ -92,21 +140,24 @@ def _path_style(style: dict[str, Any], color: str) -> str:
     return f'{fill} stroke="{style.get("color", own)}" stroke-width="{style["weight"]}"'
 
 
-def _stroke(stroke: Stroke, viewport: Viewport) -> str:
-    path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in run) for run in viewport.runs(stroke.line))
+def _stroke(stroke: Stroke, runs: Sequence[Sequence[Pixel]]) -> Piece:
+    path = "".join("M" + " ".join([f"{x:.1f},{y:.1f}" for x, y in run]) for run in runs)
     dashes = f' stroke-dasharray="{escape(stroke.dashes)}"' if stroke.dashes else ""
-    return path and (
+    svg = (
         f'<path class="line" d="{path}" fill="none" stroke="{paint(stroke.color)}" '
         f'stroke-width="{stroke.weight}" stroke-opacity="{stroke.opacity}" stroke-linecap="round" '
         f'stroke-linejoin="round"{dashes}/>'
     )
+    return Piece(svg, _bounds([pixel for run in runs for pixel in run], stroke.weight))
 
 
-def _ring(ring: Ring, viewport: Viewport) -> str:
+def _ring(ring: Ring, viewport: Viewport) -> Piece:
     (lng, lat, *_), rise = ring.point, math.degrees(ring.radius_m / EARTH_RADIUS_M)
     (x, top), (_, bottom) = (viewport.pixel([lng, lat + side * rise]) for side in (1, -1))
-    shape = f'cx="{x:.1f}" cy="{(top + bottom) / 2:.1f}" r="{(bottom - top) / 2:.1f}"'
-    return f'<circle class="ring" {shape}{_path_style(RING_STYLE, ring.color)}/>'
+    y, radius = (top + bottom) / 2, (bottom - top) / 2
+    style = _path_style(RING_STYLE, ring.color)
+    svg = f'<circle class="ring" cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}"{style}/>'
+    return Piece(svg, _bounds([(x, y)], radius + RING_STYLE["weight"]))
 
 
 @lru_cache(maxsize=256)

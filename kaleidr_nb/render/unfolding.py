@@ -8,7 +8,8 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -18,12 +19,13 @@ from ..answers.answer import Answer
 from ..answers.reader import Reader
 from ..answers.turn import Turn
 from .captions import on_show
+from .figure import GRID, Figure, pieces_of
 from .fonts import drawable
 from .lettering import one_line, shortened, wrapped
+from .looks import Rect
 from .raster import backdrop_pixels, draw_on
-from .shapes import DIM, INK, text
+from .shapes import DIM, INK, Piece, text
 from .sheet import Sheet, sheet_of
-from .svg import GRID, Figure, document, overlay
 
 _MOST_MOMENTS = 20  # of the map, and as many again of the prose
 _OPENING_MS, _MARK_MS, _WORDS_MS, _ENDING_MS = 900, 350, 120, 3500
@@ -34,8 +36,16 @@ _MOST_PROSE = 2000  # characters, which is more than the widest banner holds
 
 class _Moment(NamedTuple):
     turns: Sequence[Turn]
-    """The last is the one that is unfolding."""
     answer: Answer
+    """The one that is unfolding."""
+
+
+class _Still(NamedTuple):
+    """A frame before it is drawn."""
+
+    has_weather: bool
+    pieces: tuple[Piece, ...]
+    banner: Piece
 
 
 def banner_height(height: int) -> int:
@@ -47,33 +57,44 @@ def unfolding_gif(
     final: Figure, turns: Sequence[Turn], notes: Sequence[str], top: int, scale: float
 ) -> bytes:
     """`final` is the last frame's map, `notes` are for every frame, and the banner is `top` pixels high."""
-    width, height = final.viewport.width, final.viewport.height
     moments = list(_moments(turns))
     figures = [_figure(final, sheet_of(moment.turns), notes) for moment in moments[:-1]] + [final]
-    backdrops: dict[bool, Image.Image] = {}
-    frames: list[Image.Image] = []
-    waits: list[int] = []
-    layers = zip(moments, figures, strict=True)
-    for (marks, has_weather), alike in groupby(
-        layers, lambda pair: (overlay(pair[1], drawable), bool(pair[1].backdrop.weather))
-    ):
-        same_map = list(alike)
-        if has_weather not in backdrops:
-            backdrops[has_weather] = backdrop_pixels(same_map[0][1], scale)
-        page = Image.new("RGB", (round(width * scale), round((height + top) * scale)), "#fff")
-        page.paste(backdrops[has_weather], (0, page.height - backdrops[has_weather].height))
-        draw_on(page, document(marks, width, height, scale), page.height - backdrops[has_weather].height)
-        banners = dict.fromkeys(_banner(moment.answer, width, top) for moment, _ in same_map)
-        for number, banner in enumerate(banners):
-            frames.append(page.copy())
-            draw_on(frames[-1], document(banner, width, top, scale))
-            waits.append(_WORDS_MS if number else _MARK_MS)
-    waits[0], waits[-1] = _OPENING_MS, _ENDING_MS
+    stills = [
+        _Still(
+            bool(figure.backdrop.weather),
+            tuple(pieces_of(figure, drawable)),
+            _banner(moment.answer, final.viewport.width, top),
+        )
+        for moment, figure in zip(moments, figures, strict=True)
+    ]
+    stills = [still for still, _ in groupby(stills)]
+    without_weather = replace(final, backdrop=replace(final.backdrop, weather={}))
+    size = round(final.viewport.width * scale), round((final.viewport.height + top) * scale)
+
+    @lru_cache(maxsize=1)
+    def map_of(has_weather: bool, pieces: tuple[Piece, ...]) -> Image.Image:
+        image = backdrop_pixels(final if has_weather else without_weather, scale)
+        draw_on(image, pieces, scale)
+        return image
+
+    def frame_of(still: _Still) -> Image.Image:
+        frame, below = Image.new("RGB", size, "#fff"), map_of(still.has_weather, still.pieces)
+        frame.paste(below, (0, frame.height - below.height))
+        draw_on(frame, [still.banner], scale)
+        return frame
+
     # One palette, so that the basemap does not flicker and a frame holds only what changed.
-    palette = frames[-1].quantize(255, Image.Quantize.FASTOCTREE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    ends = Image.new("RGB", (size[0], 2 * size[1]))
+    ends.paste(frame_of(stills[-1]), (0, size[1]))
+    ends.paste(frame_of(stills[0]))
+    palette = ends.quantize(255, Image.Quantize.FASTOCTREE)
+    first, *rest = (frame_of(still).quantize(palette=palette, dither=Image.Dither.NONE) for still in stills)
+    waits = [
+        _OPENING_MS,
+        *(_WORDS_MS if old.pieces == new.pieces else _MARK_MS for old, new in pairwise(stills)),
+    ]
     file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=waits, loop=0)
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=[*waits[:-1], _ENDING_MS], loop=0)
     return file.getvalue()
 
 
@@ -110,7 +131,7 @@ def _spread(items: Sequence[int]) -> list[int]:
     return [items[len(items) * step // count - 1] for step in range(1, count + 1)]
 
 
-def _banner(answer: Answer, width: int, height: int) -> str:
+def _banner(answer: Answer, width: int, height: int) -> Piece:
     question = shortened(answer.question or "", _QUESTION_SIZE, width - 28)
     parts = [
         f'<rect y="{height - 1}" width="{width}" height="1" fill="{GRID}"/>',
@@ -122,7 +143,7 @@ def _banner(answer: Answer, width: int, height: int) -> str:
         parts.append(
             text(drawable(line), 14, 46 + number * _LINE, f' font-size="{_PROSE_SIZE}" fill="{DIM}"')
         )
-    return "".join(parts)
+    return Piece("".join(parts), Rect(0, 0, width, height))
 
 
 def _plain(markdown: str) -> str:
