@@ -68,7 +68,9 @@ def test_a_cards_badge_says_its_figure(client):
 
 
 def test_a_name_keeps_off_the_route():
-    tree = svg_tree(answer_of(place("Kiasma"), route(line=[[24.93, 60.1699], [24.9402, 60.17025], [24.95, 60.17025]])))
+    tree = svg_tree(
+        answer_of(place("Kiasma"), route(line=[[24.93, 60.1699], [24.9402, 60.17025], [24.95, 60.17025]]))
+    )
     assert tree.find(".//g[@class='names']/text[.='Kiasma']").get("text-anchor") != "start"
 
 
@@ -92,14 +94,20 @@ def test_letters_that_xml_cannot_hold_are_left_out(format):
     assert words_in(svg_tree(answer), "names") == ["a b c d e"]
 
 
-@pytest.mark.parametrize(("color", "drawn"), [("teal", "teal"), ("007A3D", "#007a3d"), ("tramgreen", "#2563eb")])
+@pytest.mark.parametrize(
+    ("color", "drawn"), [("teal", "teal"), ("007A3D", "#007a3d"), ("tramgreen", "#2563eb")]
+)
 def test_a_route_has_its_colour_or_else_blue(color, drawn):
-    assert svg_tree(answer_of(route(color=color), end())).find(".//path[@class='line']").get("stroke") == drawn
+    assert (
+        svg_tree(answer_of(route(color=color), end())).find(".//path[@class='line']").get("stroke") == drawn
+    )
 
 
 def test_a_route_across_the_antimeridian_goes_the_short_way():
     suva, apia = [178.44, -18.14], [-171.76, -13.83]
-    tree = svg_tree(answer_of(place("Suva", *suva[::-1]), place("Apia", *apia[::-1]), route(line=[suva, apia])))
+    tree = svg_tree(
+        answer_of(place("Suva", *suva[::-1]), place("Apia", *apia[::-1]), route(line=[suva, apia]))
+    )
     at = {name: f"{x},{y}" for name, x, y in points_in(tree)}
     assert tree.find(".//path[@class='line']").get("d") == f"M{at['Suva']} {at['Apia']}"
     assert float(at["Apia"].split(",")[0]) - float(at["Suva"].split(",")[0]) == pytest.approx(446, abs=1)
@@ -138,7 +146,7 @@ def test_a_narrow_picture_keeps_every_word_of_its_credits(client):
 def test_weather_is_credited_only_if_it_is_drawn(client, has_client, credits, notes):
     template = client.ask(WEATHER).layers["weather_layer"].tile_path_template
     answer = answer_of(
-        ("weather", {"lat": 60.17, "lng": 24.94, "attribution": "Met"}),
+        ("weather_card", {"lat": 60.17, "lng": 24.94, "attribution": "Met"}),
         ("weather_layer", {"tile_path_template": template, "attribution": "Radar"}),
         end(),
     )
@@ -149,7 +157,9 @@ def test_weather_is_credited_only_if_it_is_drawn(client, has_client, credits, no
 
 
 def test_weather_that_is_refused_leaves_a_note_and_no_credit(client):
-    answer = answer_of(("weather_layer", {"tile_path_template": "/no/{z}/{x}/{y}", "attribution": "Radar"}), end())
+    answer = answer_of(
+        ("weather_layer", {"tile_path_template": "/no/{z}/{x}/{y}", "attribution": "Radar"}), end()
+    )
     tree = svg_tree(answer, client=client)
     assert words_in(tree, "credits") == []
     assert words_in(tree, "notes") == ["No weather tiles: HTTP 404."]
