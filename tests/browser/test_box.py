@@ -268,7 +268,7 @@ def test_a_form_sends_its_fields_once_and_nothing_else(form, page):
     expect(button(page, "Send")).to_be_disabled()
     (message,) = eventually(lambda: form.evaluate("sent"))
     fields = {"name": "花子", "email": "a@example.com"}
-    assert message == {"act": "contact", "value": fields, "turn": 7, "id": message["id"]}
+    assert message == {"act": "contact", "value": fields, "turn": "7", "id": message["id"]}
 
     form.evaluate("panel.send({'received': sent[0]['id']})")
     button(page, "Send").click()

@@ -38,7 +38,7 @@ function waitingNode({ label }) {
   return node;
 }
 
-const turnOf = (node) => Number(node.closest("[data-turn]")?.dataset.turn ?? -1);
+const turnOf = (node) => node.closest("[data-turn]")?.dataset.turn;
 const submitButton = (form) => form.querySelector('button:not([type="button"])');
 
 function submitOnEnter(event) {

@@ -46,7 +46,7 @@ function entryAt(model, outbox, position) {
   for (let index = 0, part; (part = model.get(`html_${position}_${index}`)); index++) html += part;
   template.innerHTML = html;
   const entry = template.content.firstElementChild;
-  if (outbox.holds({ turn: turnOf(entry) })) for (const button of entry.querySelectorAll(BILLED)) button.disabled = true;
+  if (outbox.holds({ turn: entry.dataset.turn })) for (const button of entry.querySelectorAll(BILLED)) button.disabled = true;
   return entry;
 }
 
@@ -98,7 +98,7 @@ function render(model, el, outbox, mapBeside) {
     const { chat, blocked, mustChoose } = shownControls;
     let hint = "";
     if (chat && blocked) hint = "A cell is waiting for this answer. To stop it, interrupt the kernel.";
-    else if (mustChoose && box.value) hint = "Pick one of the choices above first. Your text stays here.";
+    else if (mustChoose && box.value && !outbox.waiting.size) hint = "Pick one of the choices above first. Your text stays here.";
     else if (outbox.holds({ value: box.value.trim() })) hint = "That question is waiting already.";
     if (hint !== $("hint").textContent) $("hint").textContent = hint; // or a screen reader says it at every key
   }
