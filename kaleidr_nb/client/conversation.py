@@ -16,6 +16,8 @@ from ..answers.recording import Recording, recording_of_turns
 from ..answers.turn import Turn
 from ..errors import UsageError
 from ..protocol.content import Option
+from ..protocol.geo import Box
+from .about import is_same_area, located
 from .base import BaseClient
 from .call import Call
 from .journal import Journal
@@ -42,32 +44,61 @@ class Asking:
         """The whole conversation, to save, check or replay. It raises `RecordingError` if that is empty."""
         return recording_of_turns(self._keeper.snapshot.turns)
 
-    def ask(self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any) -> Answer:
+    def ask(
+        self,
+        question: str,
+        *,
+        history: bool = True,
+        refresh: bool = False,
+        near: Any = None,
+        within: Any = None,
+        **fields: Any,
+    ) -> Answer:
         """Ask a follow-up, and return its answer when that is complete.
 
-        With `history=False` the question is asked on its own. With `refresh=True` it is asked, and billed,
-        even if an answer is saved. Other keywords go to the client, as `extra_body` does. A failure raises
-        a `KaleidrError`, whose `answer` holds what came.
+        A failure raises a `KaleidrError`, whose `answer` holds what came.
+
+        Args:
+            question: The text to send.
+            history: False asks it on its own.
+            refresh: True asks, and is billed, even if an answer is saved.
+            near: A `(lat, lng)`, a `Place` or a geometry. It is sent as a sentence after the question.
+            within: A geometry, whose bounding box is sent likewise, or "view" for what a widget's map shows.
+            fields: These go to the client, as `extra_body` does.
 
         >>> chat.ask("Cafés near the Ateneum").places
         """
-        return self._wait_for(self._coded(question, fields, history, refresh)).result()
+        return self._wait_for(self._coded(question, fields, history, refresh, near, within)).result()
 
     async def ask_async(
-        self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
+        self,
+        question: str,
+        *,
+        history: bool = True,
+        refresh: bool = False,
+        near: Any = None,
+        within: Any = None,
+        **fields: Any,
     ) -> Answer:
         """`ask`, to be awaited. A widget's buttons go on working meanwhile."""
         _refuse_in_callback()
-        request = self._coded(question, fields, history, refresh)
+        request = self._coded(question, fields, history, refresh, near, within)
         await Job(self._keeper.run(request)).wait_async()
         self._keeper.command(tuple)  # so that the widget has drawn the end
         return request.result()
 
     def submit(
-        self, question: str, *, history: bool = True, refresh: bool = False, **fields: Any
+        self,
+        question: str,
+        *,
+        history: bool = True,
+        refresh: bool = False,
+        near: Any = None,
+        within: Any = None,
+        **fields: Any,
     ) -> Future[Answer]:
         """`ask` in the background. A failure is the status of the future's answer, not an exception."""
-        request = self._coded(question, fields, history, refresh)
+        request = self._coded(question, fields, history, refresh, near, within)
         answer: Future[Answer] = Future()
         answer.set_running_or_notify_cancel()
 
@@ -119,20 +150,44 @@ class Asking:
         self._keeper.callbacks = others if remove else [*others, callback]
         return callback
 
+    def _view(self) -> tuple[Box, bool]:
+        """What the map shows, and whether the user chose that and not an answer."""
+        raise UsageError('within="view" needs a map.', "Ask a KaleidrMap, or pass a geometry.")
+
     def _typed(
-        self, text: str, fields: Mapping[str, Any], history: bool = True, refresh: bool = False
+        self,
+        text: str,
+        fields: Mapping[str, Any],
+        history: bool = True,
+        refresh: bool = False,
+        near: Any = None,
+        within: Any = None,
     ) -> Request:
-        client, role = self._keeper.client, "follow-up" if history else "alone"
+        client, role, about = self._keeper.client, "follow-up" if history else "alone", None
         client._check_fields(fields)
-        request = digest(text, {**getattr(client, "_defaults", {}), **fields})
-        turn = new_turn(text, role=role, fields=fields, request=request)
+        if near is not None and within is not None:
+            raise UsageError("Both near and within were given.", "Pass one of them.")
+        words = text
+        if near is not None or within is not None:
+            text, about = located(text, *(("near", near) if within is None else ("within", within)))
+        # A rerun's map is seldom just where it was, so a view is not part of what tells questions apart.
+        asked = [words, "view"] if isinstance(within, Box) else text
+        request = digest(asked, {**getattr(client, "_defaults", {}), **fields})
+        turn = new_turn(text, role=role, fields=fields, request=request, about=about)
         return Request(turn, lambda earlier: client._turn(text, earlier, refresh, **fields), refresh=refresh)
 
-    def _coded(self, text: str, fields: Mapping[str, Any], history: bool, refresh: bool) -> Request:
+    def _coded(
+        self, text: str, fields: Mapping[str, Any], history: bool, refresh: bool, near: Any, within: Any
+    ) -> Request:
         """A question from code, which a rerun will ask again."""
-        request, run = self._typed(text, fields, history, refresh), running_cell()
+        within, is_own_view = (
+            self._view() if isinstance(within, str) and within == "view" else (within, False)
+        )
+        request, run = self._typed(text, fields, history, refresh, near, within), running_cell()
         request.turn = replace(request.turn, cell=run.cell if run else None)
-        request.cell_run, request.may_reuse = run, True
+        request.cell_run = run
+        asked = request.turn.answer.question
+        request.may_reuse = lambda saved: not is_own_view or is_same_area(asked, saved.answer.question)
         return request
 
     def _again(self, old: Turn) -> Request:

@@ -56,8 +56,8 @@ class Request:
     begin: Callable[[Sequence[Answer]], Call[Answer]]
     """Makes its call, given the answers that it follows."""
     cell_run: CellRun | None = None
-    may_reuse: bool = False
-    """Whether code asked it. A question that a person types or clicks is always new."""
+    may_reuse: Callable[[Turn], bool] | None = None
+    """Which saved turns could answer it. None for what a person types or clicks, which is always new."""
     refresh: bool = False
     is_reused: bool = False
     is_blocking: bool = False
@@ -218,7 +218,12 @@ class Keeper:
             turn = self._change(turn.id, trail=rerun.trail)
         sent = self._sent()
         saved = rerun.match(
-            turn, run, journal.turns.values(), sent, self._parent_for(request), self._cell_runs
+            turn,
+            run,
+            filter(request.may_reuse, journal.turns.values()),
+            sent,
+            self._parent_for(request),
+            self._cell_runs,
         )
         if not saved:
             return

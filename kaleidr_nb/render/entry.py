@@ -10,6 +10,7 @@ from markupsafe import Markup
 from .. import units
 from ..answers.answer import Answer
 from ..answers.kinds import MapapropAnswer, Summary
+from ..protocol import whereabouts
 from ..protocol.content import Place
 from ..protocol.error_body import QUOTA_EXCEEDED
 from ..protocol.events import Quota
@@ -78,7 +79,12 @@ class EntryRenderer:
 
 def _question(entry: Entry) -> Markup:
     swatch = entry.color and tag("i", "swatch", style=f"--kal-tint: {entry.color}")
-    return optional("div", "question", swatch, entry.answer.question, dir="auto")
+    words, sentence, box = whereabouts.split(entry.answer.question or "")
+    chip = NOTHING
+    if box:
+        label = "Within an area" if box.west < box.east else f"Near {units.position(box.south, box.west)}"
+        chip = tag("details", "where", tag("summary", "", f"📍 {label}"), f"Also sent: “{sentence}”")
+    return optional("div", "question", swatch, words, dir="auto") + chip
 
 
 def _exhibits(entry: Entry) -> Markup:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from ..protocol.geo import metres_between
+from ..protocol.whereabouts import split
 from ..units import distance
 from .script import Cue, Payload, fit, helsinki, points_of, reply, words_of
 
@@ -31,6 +32,7 @@ _NICKNAMES = {
     "old church": "Vanha kirkko",
 }
 _FOUND = 5
+_REACH_M = 2000
 CREDIT = "*Places © [OpenStreetMap contributors](https://www.openstreetmap.org/copyright).*"
 
 
@@ -77,28 +79,38 @@ def place(name: str, **fields: object) -> Payload:
 
 
 def nearby(question: str) -> list[Cue] | None:
-    wanted, _, where = _spelling(question).partition(" near ")
-    kind = next((kind for kind in KINDS if wanted in (kind, _spelling(_plural(kind)))), None)
-    if kind is None or not (centre := look_up(where)):
+    words, _, box = split(question)
+    wanted, _, where = _spelling(words).partition(" near ")
+    asked = wanted.split() if box else [wanted]
+    kind = next((kind for kind in KINDS if kind in asked or _spelling(_plural(kind)) in asked), None)
+    if kind is None or not (box or look_up(where)):
         return None
-    anchor = place(centre["name"])
-    (here,) = points_of([anchor])
+    anchors = [place(centre["name"])] if not box and (centre := look_up(where)) else []
+    here = [(box.west + box.east) / 2, (box.south + box.north) / 2] if box else points_of(anchors)[0]
     ranked = sorted(
-        (metres_between(here, feature["geometry"]["coordinates"]), name)
+        (metres, name)
         for name, feature in _features().items()
-        if feature["properties"]["category"] == kind and name != anchor["name"]
+        if feature["properties"]["category"] == kind and name not in [anchor["name"] for anchor in anchors]
+        for point in [feature["geometry"]["coordinates"]]
+        for metres in [metres_between(here, point)]
+        if not box or (box.holds(point) if box.west < box.east else metres < _REACH_M)
     )[:_FOUND]
+    if not ranked:
+        return reply(f"The sandbox knows no {_plural(kind)} there. Its sample data is central Helsinki.")
+    anchor = f"[[{anchors[0]['name']}]]" if anchors else "that spot"
+    if box and box.west < box.east:
+        anchor = "the middle of that area"
     found = [place(name) for _, name in ranked]
     rows = "\n".join(
         f"{n}. [[{name}]], {distance(metres)} away" for n, (metres, name) in enumerate(ranked, 1)
     )
     text = (
-        f"These are the {_plural(kind)} closest to [[{anchor['name']}]], in a straight line:\n\n{rows}\n\n"
+        f"These are the {_plural(kind)} closest to {anchor}, in a straight line:\n\n{rows}\n\n"
         f"The **nearest** is highlighted. Click a name to see it on the map.\n\n{CREDIT}"
     )
     nearest = {"name": found[0]["name"], **found[0]["coordinates"]}
     highlight = {"type": "places.highlight", "payload": {"places": [nearest], "options": {}}}
-    return reply(text, places=[anchor, *found], actions=[fit(points_of([anchor, *found])), highlight])
+    return reply(text, places=[*anchors, *found], actions=[fit([here, *points_of(found)]), highlight])
 
 
 def _plural(kind: str) -> str:

@@ -16,8 +16,9 @@ from typing import Any, Self
 from ..client import kaleidr, mapaprop
 from ..client.messages import checked_messages
 from ..errors import ConfigurationError, UsageError
+from ..protocol import whereabouts
+from . import gazetteer, scenarios, summaries
 from . import mapaprop as estate
-from . import scenarios, summaries
 from .connection import Play, Request, Server
 from .faults import REFUSALS, Reply, json_reply, refusal_for, refuse
 from .script import Cue, named
@@ -166,7 +167,7 @@ class Sandbox:
         except UsageError as problem:
             return refuse(422, problem.code or "invalid_request", problem.message)
         own = self._own_script(request)
-        return self._billed(scenarios.script_for(request.question or "")) if own is None else own
+        return self._billed(_script(request.question or "")) if own is None else own
 
     def _billed(self, cues: list[Cue]) -> list[Cue]:
         with self._lock:
@@ -204,3 +205,9 @@ class Sandbox:
 
 def _name(fault: Fault) -> str | None:
     return None if fault is None else str(fault)
+
+
+def _script(question: str) -> list[Cue]:
+    """A script that has no use for a position answers as if none came."""
+    words, sentence, _ = whereabouts.split(question)
+    return (sentence and gazetteer.nearby(question)) or scenarios.script_for(words)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -15,18 +16,21 @@ from ..client.call import Call
 from ..client.conversation import Asking, Conversation
 from ..client.keeper import Request, new_turn
 from ..errors import UsageError
+from ..protocol.camera import TILE_PX, project, unproject
+from ..protocol.geo import Box, near
 from ..render.sheet import map_states
 from ..render.transcript import controls_of, entries_of
 from .basemap import DEFAULT
 from .export import save_page
 from .inspector import Inspector
-from .stage import DEFAULT_HEIGHT, Stage
+from .pictured import Pictured
+from .stage import DEFAULT_HEIGHT
 
 if TYPE_CHECKING:
     from ..sandbox.sandbox import Sandbox
 
 
-class KaleidrMap(Asking, Stage):
+class KaleidrMap(Asking, Pictured):
     """A conversation beside a live map.
 
     >>> m = KaleidrMap.demo()
@@ -46,7 +50,6 @@ class KaleidrMap(Asking, Stage):
         self.sandbox: Sandbox | None = None
         """The server behind `demo`."""
         self._keeper = self.conversation._keeper
-        self._basemap = basemap
         self._tile_clients: dict[str, BaseClient] = {}
         super().__init__(basemap=basemap, height=height)
         self._keeper.watchers = [*self._keeper.watchers, self._paint]
@@ -118,8 +121,21 @@ class KaleidrMap(Asking, Stage):
             if self.sandbox:
                 self.sandbox.close()
 
-    def _answers_on_show(self) -> list[Answer]:
-        return self.answers
+    def _turns_on_show(self) -> Sequence[Turn]:
+        return self._keeper.snapshot.drawn
+
+    def _weather_client(self) -> BaseClient | None:
+        states = map_states(self._turns_on_show())
+        return self._tile_client(states[-1][-1]) if states else None
+
+    def _view(self) -> tuple[Box, bool]:
+        self._paint()
+        lat, lng, zoom, width, height = self.map.view
+        (x, y), world = project(lng, lat), 2 * TILE_PX * 2**zoom
+        corners = unproject(x - width / world, y + height / world) + unproject(
+            x + width / world, y - height / world
+        )
+        return Box(*corners), self.map.framing is None
 
     def _adopt(self, source: Recorded, client: BaseClient | None, role: str) -> list[Turn]:
         """The source's turns, under ids of this conversation's."""
@@ -146,11 +162,17 @@ class KaleidrMap(Asking, Stage):
 
     def _draw(self) -> None:
         snapshot = self._keeper.snapshot
-        controls = {"chat": True, "samples": list(self.client.samples), **controls_of(snapshot)}
+        controls = {
+            "chat": True,
+            "samples": list(self.client.samples),
+            "plain": self._plain.names,
+            **controls_of(snapshot),
+        }
         self._panel.show(entries_of(snapshot, can_pick=True), controls | self._heading(snapshot))
         sheet = self._controller.sheet_for(snapshot.drawn, self.client._describes_places)
-        last = map_states(snapshot.drawn)[-1][-1] if sheet.weather else None
-        self._controller.draw(sheet, self._tile_client(last) if last else None)
+        self._controller.draw(sheet, self._weather_client() if sheet.weather else None)
+        if not snapshot.open:
+            self._plain.follow((snapshot.turns, snapshot.focus))
 
     def _on_click(self, act: str, turn_id: str, value: Any) -> None:
         if reveal := self._keeper.command(lambda: self._obey(act, turn_id, value)):
@@ -162,6 +184,8 @@ class KaleidrMap(Asking, Stage):
         turn = next((turn for turn in snapshot.turns if turn.id == turn_id), None)
         if act == "ask":
             keeper.add(self._typed(value, {}))
+        elif act == "ask-near":
+            keeper.add(self._typed(value["text"], {}, near=(value["lat"], near(value["lng"], 0))))
         elif act == "clear":
             keeper.clear(can_undo=True)  # one stray click must not cost answers that were paid for
         elif act == "undo":
