@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
-import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -21,7 +18,10 @@ from ..protocol.decode import whole_characters
 from ..protocol.dialects import DIALECTS
 from ..protocol.redaction import ProseFilter
 from ..protocol.sse import MAX_FRAME_BYTES, Frame, Splitter
-from .credentials import KeyAuth, is_loopback
+from .compression import CompressionError
+from .connections import Connections
+from .credentials import KeyAuth
+from .proxies import proxy_for
 from .refusals import refusal
 
 Deliver = Callable[[list[Frame]], Awaitable[None]]
@@ -43,15 +43,6 @@ def encode_body(body: dict[str, Any]) -> bytes:
         message = f"The request is {len(content):,} bytes, over the limit of 2 MiB."
         raise errors.UsageError(message, "Shorten it.", code="body_too_large")
     return content
-
-
-@lru_cache(maxsize=2)
-def _tls_context(*_trust_settings: str | None) -> ssl.SSLContext:
-    try:
-        return httpx.create_ssl_context()  # loading the certificates takes 20 ms, so do it once
-    except OSError as problem:
-        message = f"The trusted certificates cannot be read: {problem.strerror}."
-        raise errors.ConfigurationError(message, "Check SSL_CERT_FILE and SSL_CERT_DIR.") from None
 
 
 async def read_up_to(response: httpx.Response, limit: int) -> bytes:
@@ -77,28 +68,15 @@ class Transport:
     @asynccontextmanager
     async def session(self, on_send: Callable[[], object] = tuple) -> AsyncIterator[httpx.AsyncClient]:
         """A session for each call leaves no socket behind, and none to go stale between cells."""
-        streams: list[Any] = []
-
-        async def note_socket(step: str, details: dict[str, Any]) -> None:
-            if step.endswith("connect_tcp.complete"):
-                streams.append(details["return_value"])
-            elif step.endswith("send_request_body.started") and details["request"].method != b"CONNECT":
-                on_send()
-
-        async def trace(request: httpx.Request) -> None:
-            request.extensions["trace"] = note_socket
-
+        connections = Connections(on_send)
         session = httpx.AsyncClient(
-            verify=_tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
-            timeout=self.idle_timeout,
-            trust_env=not is_loopback(self.root),  # a proxy would see a plain-http key
-            headers={"Accept-Encoding": "identity"},
-            event_hooks={"request": [trace]},
+            transport=connections, timeout=self.idle_timeout, headers={"Accept-Encoding": "identity"}
         )
         try:
             yield session
-        finally:  # cancelled as it connects or closes, httpcore would leave a socket open
-            await asyncio.shield(asyncio.gather(session.aclose(), *(stream.aclose() for stream in streams)))
+        finally:
+            connections.hang_up()
+            await asyncio.shield(session.aclose())
 
     def redact(self, text: str) -> str:
         return self.auth.redact(text) if isinstance(self.auth, KeyAuth) else text
@@ -171,22 +149,30 @@ class Transport:
 
     def _explain(self, cause: Exception) -> errors.KaleidrError:
         host, reason = self.root.netloc.decode(), self.redact(str(cause)).rstrip(".") or type(cause).__name__
+        proxy = proxy_for(self.root)
+        through = f" through {proxy.name}" if proxy else ""
         if isinstance(cause, httpx.ConnectError) and "SSL" in reason:
             advice = "Check the base URL. If your network inspects TLS, set SSL_CERT_FILE to its certificate."
-            return errors.ConnectionFailedError(
-                f"The TLS handshake with {host} failed: {reason}.", advice, code="tls"
-            )
+            message = f"The TLS handshake with {host}{through} failed: {reason}."
+            return errors.ConnectionFailedError(message, advice, code="tls")
         if isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-            advice = "Check the base URL and your network. Nothing was billed."
-            return errors.ConnectionFailedError(
-                f"Could not connect to {host}: {reason}.", advice, code="unreachable"
+            check = (
+                f"Check {proxy.variable}, or add {self.root.host} to NO_PROXY"
+                if proxy
+                else "Check the base URL and your network"
             )
+            message = f"Could not connect to {host}{through}: {reason}."
+            return errors.ConnectionFailedError(message, f"{check}. Nothing was billed.", code="unreachable")
+        if isinstance(cause, CompressionError):
+            message = f"The reply{through} is compressed in a way that is not read: {reason}."
+            advice = "No compression was asked for, so a proxy may have added it. The request may be billed."
+            return errors.UnexpectedResponseError(message, advice, code="bad_encoding")
         if isinstance(cause, httpx.TimeoutException):
-            message = f"The service sent nothing for {self.idle_timeout:g} s."
+            message = f"The service sent nothing for {self.idle_timeout:g} s{through}."
             advice = f"If a proxy holds streams back, raise idle_timeout. {BILLED_RETRY}"
             return errors.StreamTimeoutError(message, advice, code="idle_timeout")
         if isinstance(cause, TimeoutError):
             message = f"The answer was not finished after {self.total_timeout:g} s (total_timeout)."
             return errors.StreamTimeoutError(message, BILLED_RETRY, code="total_timeout")
-        message = f"The connection broke before the answer was complete: {reason}."
+        message = f"The connection broke before the answer was complete{through}: {reason}."
         return errors.StreamTruncatedError(message, BILLED_RETRY, code="connection_lost")
