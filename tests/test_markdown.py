@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from benchmarks.inputs import FORMS, tokens
 from kaleidr_nb.render.prose import Prose
@@ -126,3 +127,160 @@ def test_raw_html_images_and_script_links_stay_inert():
 
 def test_a_bar_in_a_name_does_not_split_its_table_cell():
     assert "<td>Bar | Grill</td>\n<td>2</td>" in render("| a | b |\n| - | - |\n| [[Bar | Grill]] | 2 |")
+
+
+def inline(text, finished=True):
+    html = render(text, finished).strip().removeprefix("<p>").removesuffix("</p>")
+    return html.replace(' target="_blank" rel="noopener noreferrer"', "")
+
+
+EMPHASISED = [
+    ("これは**「塔」**です", "これは<strong>「塔」</strong>です"),
+    ("**[[東京タワー]]**は", "<strong>東京タワー</strong>は"),
+    ("the**[[Tower]]**s", "the<strong>Tower</strong>s"),
+    ("**注意：**Tokyo", "<strong>注意：</strong>Tokyo"),
+    ("Tokyo**タワー**へ", "Tokyo<strong>タワー</strong>へ"),
+    ("去**“故宫”**和*(天坛)*吧", "去<strong>“故宫”</strong>和<em>(天坛)</em>吧"),
+    ("**경복궁(景福宮)**은 **50%**를", "<strong>경복궁(景福宮)</strong>은 <strong>50%</strong>를"),
+    ("ที่**(วัด)**นี้", "ที่<strong>(วัด)</strong>นี้"),
+    ("و**«البرج»**", "و<strong>«البرج»</strong>"),
+    ("𠮷**(a)**𠮷", "𠮷<strong>(a)</strong>𠮷"),
+    ("旧~~「塔」~~です", "旧<s>「塔」</s>です"),
+    ("は***「塔」***と", "は<em><strong>「塔」</strong></em>と"),
+    ("**太字の*「斜体」*です**", "<strong>太字の<em>「斜体」</em>です</strong>"),
+    ("***塔**と*です", "<em><strong>塔</strong>と</em>です"),
+    ("これは__塔__と_「門」_です", "これは<strong>塔</strong>と<em>「門」</em>です"),
+    ("_Kiasma_は", "<em>Kiasma</em>は"),
+    ("営業は**`9:00`**から", "営業は<strong><code>9:00</code></strong>から"),
+]
+
+
+@pytest.mark.parametrize(("typed", "html"), EMPHASISED)
+@pytest.mark.parametrize("finished", [True, False])
+def test_emphasis_needs_no_space_in_scripts_that_put_none(typed, html, finished):
+    assert inline(typed, finished) == html
+
+
+@pytest.mark.parametrize("typed", [typed for typed, _ in EMPHASISED] + ["a<br />b</br>c", "- [x] done"])
+def test_no_prefix_shows_its_marks(typed):
+    shown = [visible(render(typed[:length], False)).strip() for length in range(len(typed))]
+    # One asterisk after a Latin word may yet be a times sign.
+    assert [text for text in shown if re.search(r"(?<![a-z])\*|[_~<\[]", text)] == []
+
+
+@pytest.mark.parametrize("typed", ["東京_地図_2.png", "a*(b+c)*d", "α*(β)*γ", "10~12時と14~16時", "x**2 + 1"])
+@pytest.mark.parametrize("finished", [True, False])
+def test_names_and_sums_are_not_emphasis(typed, finished):
+    assert inline(typed, finished) == typed
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *(typed for typed, _ in EMPHASISED),
+        "見るhttps://a.example/wiki/東京都庁舎。",
+        "a<br />b ",
+        "www.a.example ",
+    ],
+)
+def test_seams_keep_emphasis_and_addresses_whole(unit):
+    text, prose = (unit + "。そして次の場所。") * 30 + "end", Prose()
+    for length in range(0, len(text), 7):
+        render(text[:length], False, prose)
+    blocks = prose.blocks(text, POINTS, False)
+    assert len(blocks) > 1
+    assert "".join(blocks) == render(text)
+
+
+@given(st.lists(st.sampled_from([*'*_ aé.("', "**", "__", "~~"]), max_size=14).map("".join))
+def test_emphasis_in_latin_text_is_commonmarks(typed):
+    assert render(f"a {typed}") == MarkdownIt().enable("strikethrough").render(f"a {typed}")
+
+
+@pytest.mark.parametrize("spelling", ["<br>", "<br/>", "<br />", "<BR>", "</br>", "<br >"])
+def test_br_breaks_a_line_in_a_cell(spelling):
+    assert "<td>a<br />\nb</td>" in render(f"| h |\n| - |\n| a{spelling}b |")
+
+
+@pytest.mark.parametrize("typed", ["<br onclick=go()>", "<b>a</b>", "`<br>`", "[x] no list"])
+def test_other_html_stays_text(typed):
+    assert visible(render(typed)).strip() == typed.strip("`")
+
+
+def test_tasks_are_ticked():
+    shown = visible(render("- [x] a\n- [ ] b\n  1. [X] c\n- [x](https://a.example)"))
+    assert shown.split() == ["☑", "a", "☐", "b", "☑", "c", "x"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "address"),
+    [
+        ("See https://a.example/x?y=1.", "https://a.example/x?y=1"),
+        ("(at https://a.example/x), then", "https://a.example/x"),
+        ("https://a.example/wiki/A_(b)!", "https://a.example/wiki/A_(b)"),
+        ("https://a.example/_x_/a*b*c", "https://a.example/_x_/a*b*c"),
+        ("**https://a.example/x**です", "https://a.example/x"),
+        ("“http://a.example:8080”", "http://a.example:8080"),
+        ("詳細はhttps://a.example/をご覧ください", "https://a.example/"),
+        ("请看https://a.example/x，然后", "https://a.example/x"),
+        ("（https://a.example/wiki/塔を参照）。", "https://a.example/wiki/%E5%A1%94"),
+        ("https://a.example에서", "https://a.example"),
+        ("Try www.a.example, or", "https://www.a.example"),
+        ("[https://a.example](https://b.example)", "https://b.example"),
+        ("[Call](tel:+358-9-5550100)", "tel:+358-9-5550100"),
+        ("[Call](tel:+358 (9) 555 0100)", "tel:+358(9)5550100"),
+        ("Ring tel:+35895550100.", "tel:+35895550100"),
+        ("[Write](mailto:a@b.example?subject=Hi)", "mailto:a@b.example?subject=Hi"),
+        ("Use mailto:a@b.example.", "mailto:a@b.example"),
+        ("<a@b.example>", "mailto:a@b.example"),
+    ],
+)
+def test_an_address_is_a_link(typed, address):
+    assert re.findall(r'href="(.*?)"', render(typed)) == [address]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "`https://a.example`",
+        "awww.so.cute",
+        "www.then",
+        "hotel:12345",
+        "tel:+35891 555",
+        "[a](sms:1)",
+        "ftp://a.example",
+    ],
+)
+def test_other_addresses_stay_text(typed):
+    assert "<a" not in render(typed)
+
+
+def test_a_bare_address_is_text_until_it_has_ended():
+    assert inline("**See https://a.example/x_y", False) == "<strong>See https://a.example/x_y</strong>"
+    assert "<a" in inline("See https://a.example/x_y now", False)
+
+
+LONG = "x" * 15_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[r]: https://a.example/{LONG}\n\n" + "[r] " * 4000,
+        f'[r]: https://a.example "{LONG}"\n\n' + "[r] " * 4000,
+        f"[r]: https://a.example/{LONG}\n\n" + "[![r]][r] " * 1500,
+        "|a" * 3000 + "\n" + "|-" * 3000 + "\n" + "b\n" * 9000,
+        ("|a" * 100 + "\n" + "|-" * 100 + "\n" + "b\n" * 300 + "\n") * 30,
+    ],
+    ids=["address", "title", "image", "wide table", "many tables"],
+)
+@pytest.mark.parametrize("finished", [True, False])
+def test_the_html_is_in_proportion_to_the_text(text, finished):
+    html = render(text, finished)
+    assert len(html) < 20 * len(text)
+    assert html.count("<a ") == html.count("</a>")
+
+
+def test_ordinary_references_and_short_rows_are_kept():
+    assert render("[1] " * 50 + "\n\n[1]: https://a.example/page").count("<a ") == 50
+    assert render("| a | b | c |\n| - | - | - |\n" + "| one |\n" * 500).count("<td>") == 1500

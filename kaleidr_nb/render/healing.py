@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from ..protocol.markers import unfinished_marker, without_unfinished_marker
+from ..protocol.markers import MARKER, unfinished_marker, without_unfinished_marker
+from .addresses import BARE_ADDRESS, SENTENCE_MARKS
+from .emphasis import opens_and_closes
 
 _HEALED_CHARS = 1000
 _UNFINISHED_LINK = re.compile(
-    r"!?(?<!\[)\[([^\[\]]*)(?:(?<![\d\]])\]|\]\((?:[^()\n]|\([^()\n]*\)?)*)?\Z|<https?:\S*(?<!>)\Z"
+    r"!?(?<!\[)\[([^\[\]]*)(?:(?<![\d\]])\]|\]\((?:[^()\n]|\([^()\n]*\)?)*)?\Z"
+    r"|<(?:https?|tel|mailto):[^\s>]*\Z|</?(?:br? ?/? ?)?\Z",
+    re.I,
 )
-_EMPHASIS = re.compile(r"`[^`]*`|\\.|(\*{1,3}|~~|~\Z|`)")
+_ASCII_PUNCTUATION = re.compile(r"[!-/:-@_~]")
+# Group "mark" is a mark of emphasis or code. The other branches step over text in which there is none.
+_EMPHASIS = re.compile(
+    r"(?=[`\\\[\]*_~hwmtHWMT])"  # which passes over other characters quickly
+    rf"(?:`[^`]*`|\\.|{MARKER.pattern}|\]\([^()\s]*\)|(?P<address>(?i:{BARE_ADDRESS.pattern}))"
+    r"|(?P<mark>\*+|_+|~~|~\Z|`))"
+)
+# Until they are closed, 2*3, (a)*b and x**2 are taken as sums.
+_OPERATOR = re.compile(r"(?<=[A-Za-z\d)\u0370-\u03ff])(?:[*_~](?![*_~])(?:[ -Z\\-~\u0370-\u03ff]|\Z)|\*\*\d)")
 _UNDECIDED_LINES = re.compile(r"(?:(?<=\n)|\A)(?: {0,3}(?:[-=*+_#>`~]{1,2}|#{3,6}|\d{1,9}[.)]?) *)\Z")
 _UNFORMED_TABLE = re.compile(r"(?:\n|\A)\|[^\n]*(?:\n[-|: ]*)?\Z")
 
@@ -32,29 +45,45 @@ def healed(inline: str) -> str:
 def _without_half_link(text: str) -> str:
     if unfinished_marker(text):
         return without_unfinished_marker(text)
-    return _UNFINISHED_LINK.sub(lambda found: found[1] or "", text)
+    text = _UNFINISHED_LINK.sub(lambda found: found[1] or "", text)
+    last_word = text.rpartition(" ")[2]
+    may_be_address = ":" in last_word or "." in last_word
+    for found in BARE_ADDRESS.finditer(text, len(text) - len(last_word)) if may_be_address else ():
+        if found.end() == len(text):  # as text, since a link would lead to half an address
+            address = found[0].rstrip("*_~")
+            escaped = _ASCII_PUNCTUATION.sub(r"\\\g<0>", address)
+            return text[: found.start()] + escaped + found[0][len(address) :]
+    return text
 
 
 def _close_emphasis(text: str) -> str:
     text = text.rstrip()
     opened: list[str] = []
-    for found in _EMPHASIS.finditer(text):
-        mark, before, after = (
-            found[1],
-            text[found.start() - 1 : found.start()],
-            text[found.end() : found.end() + 1],
-        )
-        if not mark:
-            continue
+    for start, stop in _marks_in(text):
+        mark, after = text[start:stop], text[stop : stop + 1]
         if mark == "`":
-            return (text + mark if after else text[:-1]) + "".join(reversed(opened))
-        if opened and before.strip() and mark[0] == opened[-1][0]:
-            if not after and len(mark) < len(opened[-1]):
-                return text[: found.start()].rstrip() + "".join(reversed(opened))
-            opened.pop()
-        elif not (before.isascii() and before.isalnum()):  # 2*3 opens nothing
-            if not after:
-                text = text[: found.start()].rstrip()
-            elif after.strip():
-                opened.append(mark)
+            return text + mark + "".join(reversed(opened)) if after else _close_emphasis(text[:-1])
+        opens, closes = opens_and_closes(text, start, stop)
+        is_operator = _OPERATOR.match(text, start)
+        if closes and opened and opened[-1][0] == mark[0] and not (opens and len(opened[-1] + mark) == 3):
+            if not after:  # perhaps only part of the closing marks
+                text = text[:start]
+            while after and mark and opened and opened[-1][0] == mark[0]:
+                opener = opened.pop()
+                opened += filter(None, [opener[len(mark) :]])
+                mark = mark[len(opener) :]
+        elif not after:
+            text = text if is_operator else text[:start].rstrip()
+        elif opens and not is_operator:
+            opened.append(mark)
     return text + "".join(reversed(opened))
+
+
+def _marks_in(text: str) -> Iterator[tuple[int, int]]:
+    at, last = 0, max(map(text.rfind, "*_~`"))
+    while at <= last and (found := _EMPHASIS.search(text, at)):
+        at = found.end()
+        if found["mark"]:
+            yield found.span()
+        elif found["address"]:
+            at = found.start() + len(found[0].rstrip(SENTENCE_MARKS))

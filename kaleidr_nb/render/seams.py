@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
+from ..protocol.writing import UNSPACED
 from .healing import healed
 from .markdown import parser
 
@@ -20,8 +21,7 @@ MARK = "\u2060"
 LONG_BLOCK = 160  # characters
 _LONGEST_EMPHASIS = 1000  # an `*` that is still open after this many characters is taken as typed
 _LOOK_AHEAD = 30
-_BETWEEN_WORDS = re.compile(r"(?<=[^\s>])( )|(?<=[\u0e00-\ud7a3])(?=[\u0e00-\ud7a3])")
-_OPEN_UNDERSCORE = re.compile(r"(?<!\w)_[^_]*\Z")
+_BETWEEN_WORDS = re.compile(rf"(?<=[^\s>])( )|(?<=[{UNSPACED}])(?=[{UNSPACED}])")
 _CONTAINER_MARKERS = re.compile(r"(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t])*")
 
 
@@ -101,8 +101,8 @@ def _in_paragraph(text: str, lines: Sequence[int], paragraph: Token) -> _Spot | 
     by_open_marks: dict[int, _Spot] = {}
     for found in _BETWEEN_WORDS.finditer(text, earliest, ends - _LOOK_AHEAD):
         head = text[begins : found.start()]
-        closed = healed(head)
-        if closed.startswith(head) and not _OPEN_UNDERSCORE.search(head[-LONG_BLOCK:]):
+        closed = healed(head + (found[1] or ""))
+        if closed.startswith(head):
             spot = _Spot(found.start(), found.start() + _LOOK_AHEAD, opening, found[1] or "")
             if closed == head:
                 return spot
