@@ -284,6 +284,17 @@ def test_a_turns_own_fields_end_the_search(sandbox, client, fields, sent):
     assert sandbox.requests[-1].body == {"message": "next", "questionId": first.question_id, **sent}
 
 
+@pytest.mark.parametrize("question", ["I want to talk to an agent", "Quiero hablar con un asesor"])
+def test_asking_for_a_person_ends_the_search(sandbox, client, question):
+    turn(client, question, client.ask("flats", use_vector_search=True))
+    assert "useVectorSearch" not in sandbox.requests[-1].body
+
+
+def test_the_sandbox_takes_a_lead_and_does_not_offer_again(client):
+    answer = client.ask("Please have an agent contact me", lead_email="lead@example.invalid")
+    assert (answer.text[:25], answer.bridge) == ("Your details have arrived", None)
+
+
 def test_the_rest_of_a_search_with_no_buttons_can_be_listed(sandbox, client):
     sandbox.scripts["q"] = [
         result(propertyIds=[101], allPropertyIds=[101, 102, 103], hasMoreResults=True),

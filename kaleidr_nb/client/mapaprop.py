@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -37,6 +38,12 @@ FIELDS = (
 )
 _STARTS_A_SEARCH = ("property_ids", "use_vector_search", "property_active")
 _SEARCH_FIELDS = (*_STARTS_A_SEARCH, "search_criteria", "search_context", "customer_search", "mode")
+# Only a chat turn can offer a human contact, so asking for one, in English or Spanish, leaves the search.
+_ASKS_FOR_A_PERSON = re.compile(
+    r"\b(?:agente?s?|asesor\w*|broker|humano?|cont[aá]ct\w*"
+    r"|call me|ll[aá]m[ae]n?me|(?:talk|speak) to|hablar con)\b",
+    re.I,
+)
 
 Fields = Mapping[str, Any]
 
@@ -143,7 +150,10 @@ class MapapropClient(BaseClient):
         search = answers[-1].capture.context.get("search", {}) if answers else {}
         # A resumed journal has lost any value that named a lead.
         search = {key: value for key, value in search.items() if REDACTED not in str(value)}
-        carried = {} if fields.keys() & {*_STARTS_A_SEARCH, *LEAD_FIELDS} else search
+        leaves = fields.keys() & {*_STARTS_A_SEARCH, *LEAD_FIELDS} or _ASKS_FOR_A_PERSON.search(
+            checked_question(question)
+        )
+        carried = {} if leaves else search
         call = self._call(question, {**({"question_id": ids[-1]} if ids else {}), **carried, **fields})
         offers = answers[-1].options if answers else []
         if search and any(offer.send_text == question and "property_ids" in offer.fields for offer in offers):

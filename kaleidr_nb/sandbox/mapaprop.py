@@ -48,9 +48,7 @@ def search_payload(body: Payload) -> Payload:
 
 
 def plain_reply(body: Payload) -> Payload:
-    return (
-        search_payload(body) if _is_search(body) else {"response": _chat(body["message"])[0], "success": True}
-    )
+    return search_payload(body) if _is_search(body) else {"response": _chat(body)[0], "success": True}
 
 
 def stream(body: Payload, new_id: int) -> list[Cue]:
@@ -62,7 +60,7 @@ def stream(body: Payload, new_id: int) -> list[Cue]:
     }
     if _is_search(body):
         return [("", {"type": "search-result", "payload": search_payload(body)}), ("", done)]
-    text, bridge = _chat(body["message"])
+    text, bridge = _chat(body)
     deltas: list[Cue] = [("", {"type": "text-delta", "text": token}) for token in tokens(text)]
     return [*deltas, *([("", {"type": "bridge", **bridge})] if bridge else []), ("", done)]
 
@@ -71,8 +69,10 @@ def _is_search(body: Payload) -> bool:
     return any(body.get(field) for field in _SEARCH_FIELDS)
 
 
-def _chat(message: str) -> tuple[str, Payload | None]:
-    words = set(words_of(message))
+def _chat(body: Payload) -> tuple[str, Payload | None]:
+    words = set(words_of(body["message"]))
+    if any(body.get(field) for field in ("leadEmail", "leadPhone")) and words & {"agent", "contact"}:
+        return "Your details have arrived. This is a sandbox, so no one will contact you.", None
     if words & {"flat", "flats", "apartment", "apartments"}:
         offer = {"bridgeType": "switch_to_property_search", "message": "Shall I search the sample listings?"}
         return "This sandbox has a few **made-up** flats in central Helsinki.", offer
