@@ -104,6 +104,7 @@ class BatchRun:
                     self._wait(missing, tick, bar)
             except BaseException:
                 keep(batch := self._batch(is_finished=False))
+                bar.set_description("Interrupted")
                 bar.close()
                 print(_interruption(batch), file=sys.stderr)
                 raise
