@@ -176,7 +176,10 @@ def test_the_cache_drops_its_oldest_tiles_and_nothing_else(host, tile_cache, mon
 @pytest.mark.parametrize(
     ("options", "paths"),
     [
-        ({"tile_size": 512, "zoom_offset": -1}, [f"/15/{x}/{y}.png" for x in (18653, 18654) for y in (9484, 9485)]),
+        (
+            {"tile_size": 512, "zoom_offset": -1},
+            [f"/15/{x}/{y}.png" for x in (18653, 18654) for y in (9484, 9485)],
+        ),
         ({"max_native_zoom": 4}, ["/4/9/4.png"]),
         ({"max_native_zoom": 4, "tms": True}, ["/4/9/11.png"]),
         ({"min_zoom": 17}, []),

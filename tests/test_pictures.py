@@ -139,7 +139,7 @@ def test_a_narrow_picture_keeps_every_word_of_its_credits(client):
 @pytest.mark.parametrize(
     ("has_client", "credits", "notes"),
     [
-        (True, ["Weather: Met | Weather: Radar"], []),
+        (True, ["Weather: Radar | Weather: Met"], []),
         (False, ["Weather: Met"], ["No weather tiles: to_image(client=...) fetches them."]),
     ],
 )

@@ -101,5 +101,8 @@ def test_the_suite_notices_a_try_to_leave_loopback(outside_log, event, arguments
 
 @pytest.mark.once
 def test_it_notices_a_kernels_try_too(outside_log, tmp_path):
-    run(tmp_path, "import sys\ntry: sys.audit('socket.connect', None, ('192.0.2.1', 443))\nexcept OSError: pass")
+    run(
+        tmp_path,
+        "import sys\ntry: sys.audit('socket.connect', None, ('192.0.2.1', 443))\nexcept OSError: pass",
+    )
     assert loopback.taken_from(outside_log) == ["socket.connect '192.0.2.1'"]
