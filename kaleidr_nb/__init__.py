@@ -11,6 +11,7 @@ from . import errors
 from .errors import KaleidrError
 
 if TYPE_CHECKING:
+    from . import events
     from .answers.answer import Answer
     from .answers.batch import Batch
     from .answers.loading import load
@@ -41,6 +42,7 @@ __all__ = [
     "check",
     "compare",
     "errors",
+    "events",
     "load",
 ]
 
@@ -63,6 +65,8 @@ _HOMES = {
 
 
 def _load(name: str) -> Any:
+    if name == "events":
+        return import_module(f"{__name__}.events")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{home}"), name)

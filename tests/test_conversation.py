@@ -156,9 +156,7 @@ def test_a_conversations_answers_pickle(m):
 
 def test_a_saved_batch_keeps_its_rows_labels(client, tmp_path):
     labels = [("b", pandas.Timestamp("2026-01-02")), ("a", pandas.Timestamp("2026-01-01"))]
-    loading.as_recording(client.ask_many(pandas.Series([CAFES, WALK], labels), progress=False)).save(
-        tmp_path / "b"
-    )
+    client.ask_many(pandas.Series([CAFES, WALK], labels), progress=False).recording.save(tmp_path / "b")
     assert load(tmp_path / "b").answers.labels == labels
 
 
@@ -188,6 +186,7 @@ def test_a_redraw_sends_the_whole_transcript_again(m, sent):
     assert {"html_0_0", "html_1_0", "entries", "controls"} <= keys
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # one may land in a finaliser
 def test_interrupts_and_stops_at_random_moments_hang_nothing(sandbox, m):
     sandbox.scripts["q"] = [*OPENING, text("a"), 0.002, end()]
     chance = random.Random(12)

@@ -64,13 +64,18 @@ class User:
 
     def interrupt(self):
         self.settle()
-        waiting = threading.Thread(
-            target=lambda: eventually(lambda: screen.controls(self.m)["blocked"]) and _thread.interrupt_main()
-        )
-        waiting.start()
+        ended = threading.Event()
+
+        def press():
+            eventually(lambda: screen.controls(self.m)["blocked"])
+            _thread.interrupt_main()
+            while not ended.wait(10):  # Python drops an interrupt that lands in a finaliser
+                _thread.interrupt_main()
+
+        threading.Thread(target=press).start()
         with pytest.raises(KeyboardInterrupt):
             self.m.ask("slow")
-        waiting.join()
+        ended.set()
 
     def reopen(self):
         self.settle()

@@ -58,10 +58,12 @@ class Answer(Exports):
 
     @property
     def question(self) -> str | None:
+        """The text that was sent, or None if a captured file does not say."""
         return self.capture.question
 
     @property
     def cached(self) -> bool:
+        """Whether it came from a cache or a journal, and so was not billed again."""
         return self.capture.origin == "cache"
 
     @property
@@ -71,6 +73,7 @@ class Answer(Exports):
 
     @property
     def recording(self) -> Recording:
+        """The raw frames that it was made from, to save, check or replay."""
         from .recording import Recording
 
         return Recording([self.capture.so_far(self.events_read)])

@@ -68,9 +68,9 @@ class Batch(list[Answer], Exports):
     @property
     def recording(self) -> Recording:
         """The raw frames of every answer, to save or inspect."""
-        from .recording import Recording
+        from .recording import recording_of_batch
 
-        return Recording([answer.capture for answer in self], batch=True)
+        return recording_of_batch(self)
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Answer: ...

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from ..arguments import as_path
 from ..errors import ConfigurationError, UsageError
 from ..files import check_writable, is_special, replace_file
+from ..protocol.unions import KaleidrEvent
 
 if TYPE_CHECKING:
     from ..answers.answer import Answer
@@ -86,7 +87,7 @@ def _write_recording(answer: Answer, path: Path) -> None:
         say(f"kaleidr-nb: {path} is left as it was, and what came is in {beside}.", sys.stderr)
 
 
-def _print_stream(stream: Stream[Answer]) -> None:
+def _print_stream(stream: Stream[Answer, KaleidrEvent]) -> None:
     from ..protocol.events import Text
     from ..protocol.markers import unfinished_marker, without_markers
 

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Generic, Self, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 from ..answers.answer import Answer
 from ..answers.reader import Reader
@@ -22,6 +22,7 @@ from .refusals import quota_in
 from .transport import Deliver
 
 A = TypeVar("A", bound=Answer, covariant=True)
+E = TypeVar("E", bound=Event, covariant=True)
 Source = Callable[[Deliver], Awaitable[None]]
 
 _UNTIMED_GAP_S = 0.03  # the replay pace of a capture that has no times
@@ -56,7 +57,7 @@ class Call(Generic[A]):
         self._closed_as = CLOSED
 
     @classmethod
-    def refused(cls, question: str | None, error: KaleidrError) -> Call[Answer]:
+    def refused(cls, question: str | None, error: Exception) -> Call[Answer]:
         """A call that fails without being sent, so that the failure is an answer like any other."""
 
         async def fail(deliver: Deliver) -> None:
@@ -148,7 +149,7 @@ class Call(Generic[A]):
         await Job(self.run()).wait_async()
         return self.result()
 
-    def stream(self) -> Stream[A]:
+    def stream(self) -> Stream[A, Any]:
         return Stream(self)
 
 
@@ -169,7 +170,7 @@ def replay_times(capture: Capture) -> list[float]:
     ]
 
 
-class Stream(Generic[A]):
+class Stream(Generic[A, E]):
     """Typed events as they come. Leaving the block closes the connection.
 
     >>> with client.stream("trams near the station") as stream:
@@ -218,7 +219,7 @@ class Stream(Generic[A]):
     def __aiter__(self) -> Self:
         return self
 
-    def __next__(self) -> Event:
+    def __next__(self) -> E:
         if not self._inbox.frames and (refill := self._refill()):
             try:
                 refill.wait()
@@ -227,7 +228,7 @@ class Stream(Generic[A]):
                 raise
         return self._take(StopIteration)
 
-    async def __anext__(self) -> Event:
+    async def __anext__(self) -> E:
         if not self._inbox.frames and (refill := self._refill()):
             try:
                 await refill.wait_async()
@@ -242,11 +243,11 @@ class Stream(Generic[A]):
         self._job = self._job or Job(self._inbox.fill_from(self._call.source))
         return Job(self._inbox.ready())
 
-    def _take(self, exhausted: type[Exception]) -> Event:
+    def _take(self, exhausted: type[Exception]) -> E:
         if self._closed:
             raise exhausted
         if self._inbox.frames:
-            return self._call.reader.read(self._inbox.frames.popleft())
+            return cast(E, self._call.reader.read(self._inbox.frames.popleft()))
         self._closed = True
         self._call.conclude(self._inbox.error)
         self._call.result()

@@ -7,7 +7,9 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
+
+from typing_extensions import TypeVar as DefaultedTypeVar
 
 from ..answers.answer import Answer
 from ..answers.batch import Batch
@@ -27,12 +29,18 @@ from .loop import Job, on_loop_thread, running_cell, watch_cells
 from .rerun import digest
 
 C = TypeVar("C", bound=Callback)
+AnyClient = DefaultedTypeVar("AnyClient", bound=BaseClient, default=Client)
 
 
-class Asking:
+class Asking(Generic[AnyClient]):
     """The methods that `Conversation` and `KaleidrMap` share."""
 
     _keeper: Keeper
+
+    @property
+    def client(self) -> AnyClient:
+        """The client that asks."""
+        return cast(AnyClient, self._keeper.client)
 
     @property
     def answers(self) -> Batch:
@@ -218,7 +226,7 @@ class Asking:
             self._keeper.block_on(closed())
 
 
-class Conversation(Asking):
+class Conversation(Asking[AnyClient]):
     """Questions that follow on from each other, with no widget.
 
     >>> chat = Conversation(client, journal="trip.jsonl")
@@ -233,18 +241,13 @@ class Conversation(Asking):
     """
 
     def __init__(
-        self, client: BaseClient | None = None, journal: str | os.PathLike[str] | None = None
+        self, client: AnyClient | None = None, journal: str | os.PathLike[str] | None = None
     ) -> None:
         if not isinstance(client, BaseClient | None):
             raise UsageError("The first argument must be a client.", "Pass Client(api_key=...).")
-        client = client or Client()
-        self._keeper = Keeper(client, None if journal is None else Journal(journal, client))
+        asker = client or Client()
+        self._keeper = Keeper(asker, None if journal is None else Journal(journal, asker))
         watch_cells()
-
-    @property
-    def client(self) -> BaseClient:
-        """The client that asks."""
-        return self._keeper.client
 
     def __repr__(self) -> str:
         return f"<Conversation of {len(self._keeper.snapshot.questions)} turns>"

@@ -16,6 +16,7 @@ from ..arguments import did_you_mean
 from ..errors import UsageError
 from ..protocol.capture import Capture
 from ..protocol.content import Place
+from ..protocol.unions import KaleidrEvent, SummaryEvent
 from .base import BaseClient
 from .batch import Asker, BatchRun
 from .cache import Cache, request_name
@@ -109,7 +110,7 @@ class Client(BaseClient):
 
     def stream(
         self, question: Question, *, refresh: bool = False, extra_body: Fields | None = None
-    ) -> Stream[Answer]:
+    ) -> Stream[Answer, KaleidrEvent]:
         """Give an answer's events as they come, to `for` or `async for`. It takes what `ask` does.
 
         The request is sent when the first event is asked for. A failure is raised after the last one.
@@ -194,7 +195,7 @@ class Client(BaseClient):
 
     def summary_stream(
         self, *, refresh: bool = False, extra_body: Fields | None = None, **fields: Any
-    ) -> Stream[Summary]:
+    ) -> Stream[Summary, SummaryEvent]:
         """Give the events of a `summary` as they come, as `stream` does for a question."""
         return self._summary("summary", fields, refresh, extra_body).stream()
 
@@ -217,7 +218,7 @@ class Client(BaseClient):
 
     def overview_stream(
         self, ref: Any, *, refresh: bool = False, extra_body: Fields | None = None, **fields: Any
-    ) -> Stream[Summary]:
+    ) -> Stream[Summary, SummaryEvent]:
         """Give the events of an `overview` as they come, as `stream` does for a question."""
         return self._summary("overview", {"ref": ref, **fields}, refresh, extra_body).stream()
 
@@ -240,7 +241,7 @@ class Client(BaseClient):
 
     def button_stream(
         self, *, refresh: bool = False, extra_body: Fields | None = None, **fields: Any
-    ) -> Stream[ButtonReply]:
+    ) -> Stream[ButtonReply, SummaryEvent]:
         """Give the events of a `button` reply as they come, as `stream` does for a question."""
         return self._button(fields, refresh, extra_body).stream()
 

@@ -271,7 +271,7 @@ class Keeper:
                 if self._journal and request.turn.is_asked:
                     self._journal.flush()  # an answer that could not be saved is not paid for
                 request.call = request.begin(earlier)
-        except KaleidrError as error:
+        except Exception as error:
             request.call = Call.refused(request.turn.answer.question, error)
             request.call.reader.capture.dialect = request.turn.answer.capture.dialect
         assert request.call

@@ -22,6 +22,7 @@ from ..protocol.leads import Leads
 from ..protocol.mapaprop import SearchResult
 from ..protocol.redaction import REDACTED
 from ..protocol.sse import Frame
+from ..protocol.unions import MapapropEvent
 from ..protocol.wire import Event
 from .base import BaseClient
 from .call import Call, Stream, new_capture
@@ -129,7 +130,7 @@ class MapapropClient(BaseClient):
 
     def stream(
         self, message: str, *, extra_body: Fields | None = None, **fields: Any
-    ) -> Stream[MapapropAnswer]:
+    ) -> Stream[MapapropAnswer, MapapropEvent]:
         """Give an answer's events as they come, to `for` or `async for`. It takes what `ask` does.
 
         The request is sent when the first event is asked for. A failure is raised after the last one.

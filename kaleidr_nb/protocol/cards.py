@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Discriminator, Field, Tag
 
@@ -16,15 +16,24 @@ class Exhibit(Event):
 
     @property
     def kind(self) -> str:
+        """Its event's name, such as "weather_card"."""
         return self.type
 
 
 class Card(Exhibit, Located):
+    """Facts about one place. Each `kind` has fields of its own."""
+
     name: str | None = None
+
+    if TYPE_CHECKING:  # an answer's cards are of mixed kinds, and users pick them by position
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 class WeatherCard(Card):
-    type = "weather_card"
+    """The weather at a place, with any forecast."""
+
+    type: ClassVar[Literal["weather_card"]] = "weather_card"
     temp_c: Number | None = None
     temp_f: Number | None = None
     conditions: str | None = None
@@ -32,7 +41,9 @@ class WeatherCard(Card):
 
 
 class SatelliteCard(Card):
-    type = "satellite_card"
+    """Where a satellite is, and how high and fast it goes."""
+
+    type: ClassVar[Literal["satellite_card"]] = "satellite_card"
     norad_id: str | None = None
     altitude_km: Amount | None = None
     velocity_kms: Amount | None = None
@@ -40,49 +51,63 @@ class SatelliteCard(Card):
 
 
 class BuildingCard(Card):
-    type = "building_card"
+    """A building's height and floors."""
+
+    type: ClassVar[Literal["building_card"]] = "building_card"
     height_m: Amount | None = None
     num_floors: Amount | None = None
 
 
 class TreesCard(Card):
-    type = "trees_card"
+    """How many trees stand within a radius."""
+
+    type: ClassVar[Literal["trees_card"]] = "trees_card"
     count: Count | None = None
     radius_m: Amount | None = None
 
 
 class HeritageCard(Card):
-    type = "heritage_card"
+    """The heritage sites near a place."""
+
+    type: ClassVar[Literal["heritage_card"]] = "heritage_card"
     count: Count | None = None
     sites: Items[Item] = Field(default_factory=list)
 
 
 class RailCard(Card):
-    type = "rail_card"
+    """The rail lines near a place, and its nearest station."""
+
+    type: ClassVar[Literal["rail_card"]] = "rail_card"
     lines: Items[Item] = Field(default_factory=list)
     nearest_station: Item | None = None
 
 
 class ArrivalsCard(Card):
-    type = "arrivals_card"
+    """A stop's next departures and alerts."""
+
+    type: ClassVar[Literal["arrivals_card"]] = "arrivals_card"
     stop: Item | None = None
     departures: Items[Item] = Field(default_factory=list)
     alerts: Items[Item] = Field(default_factory=list)
 
 
 class StreetViewCard(Card):
-    type = "streetview_card"
+    """The id of a street-level image, and where it was taken."""
+
+    type: ClassVar[Literal["streetview_card"]] = "streetview_card"
     image_id: str | None = None
     image_lat: Lat | None = None
     image_lng: Lng | None = None
 
 
 class Layer(Exhibit):
-    pass
+    """Something live to draw over the map."""
 
 
 class WeatherLayer(Layer):
-    type = "weather_layer"
+    """Weather tiles to lay over the map."""
+
+    type: ClassVar[Literal["weather_layer"]] = "weather_layer"
     layer: str | None = None
     tile_path_template: str | None = None
     tile_size: Count | None = None
@@ -91,13 +116,16 @@ class WeatherLayer(Layer):
 
 
 class VehiclesLayer(Layer):
-    type = "vehicles_layer"
+    """An operator's vehicles, and the shapes of their lines."""
+
+    type: ClassVar[Literal["vehicles_layer"]] = "vehicles_layer"
     operator: Item | None = None
     vehicles: Items[Item] = Field(default_factory=list)
     shapes: Items[Shape] = Field(default_factory=list)
 
     @property
     def operator_name(self) -> str | None:
+        """The operator's name, or else its id."""
         return self.operator.first("name", "id") if self.operator else None
 
 
@@ -110,7 +138,9 @@ def _track_form(value: Any) -> str:
 
 
 class ConstellationLayer(Layer):
-    type = "constellation_layer"
+    """A group of satellites, and their track."""
+
+    type: ClassVar[Literal["constellation_layer"]] = "constellation_layer"
     group: str | None = None
     features: Items[Item] = Field(default_factory=list)
     track: (
@@ -122,6 +152,7 @@ class ConstellationLayer(Layer):
 
     @property
     def tracks(self) -> list[Shape]:
+        """The track as a list of lines, however it was sent."""
         return [self.track] if isinstance(self.track, Shape) else self.track or []
 
 

@@ -12,6 +12,8 @@ from .wire import Attribution, Item, Line
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """A named place in an answer. `lat` and `lng` are None if the service did not locate it."""
+
     name: str
     lat: float | None = None
     lng: float | None = None
@@ -45,6 +47,8 @@ class Way:
 
 @dataclass(frozen=True, kw_only=True)
 class Route(Way):
+    """A way from origin to destination, with its alternatives and credit. Points are `[lng, lat]`."""
+
     label: str | None = None
     profile: str | None = None
     origin: str | None = None

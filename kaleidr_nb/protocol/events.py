@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar, Literal
+
 from pydantic import Field
 
 from .actions import AnyAction, Path, Spot
@@ -10,24 +12,32 @@ from .wire import Amount, Attribution, Coordinates, Count, Event, Item, Items, M
 
 
 class Text(Event):
-    type = "text"
+    """The next piece of prose. It may hold `[[Name]]` markers, or part of one."""
+
+    type: ClassVar[Literal["text"]] = "text"
     text: str
 
 
 class Phase(Event):
-    type = "phase"
+    """The question was accepted."""
+
+    type: ClassVar[Literal["phase"]] = "phase"
     phase: str = "thinking"
     session_id: str | None = None
 
 
 class Start(Event):
-    type = "start"
+    """Prose is about to begin."""
+
+    type: ClassVar[Literal["start"]] = "start"
     session_id: str | None = None
     purpose: str | None = None
 
 
 class PlaceEvent(Event):
-    type = "place"
+    """A place. Events with one name merge, and the first coordinates are final."""
+
+    type: ClassVar[Literal["place"]] = "place"
     name: Name
     coordinates: Coordinates | None = None
     address: str | None = None
@@ -40,11 +50,15 @@ class PlaceEvent(Event):
 
 
 class PlaceLinked(PlaceEvent):
-    type = "place_linked"
+    """More detail for a place that was already sent."""
+
+    type: ClassVar[Literal["place_linked"]] = "place_linked"  # type: ignore[assignment]
 
 
 class EarlyActions(Event):
-    type = "early_actions"
+    """Map actions to apply now. Those of `end` replace them."""
+
+    type: ClassVar[Literal["early_actions"]] = "early_actions"
     actions: Items[AnyAction] = Field(default_factory=list)
     places_count: Count | None = None
     is_partial: bool | None = None
@@ -56,7 +70,9 @@ class PromptOption(Model):
 
 
 class PromptOptions(Event):
-    type = "prompt_options"
+    """A question back, with choices to send as the next message."""
+
+    type: ClassVar[Literal["prompt_options"]] = "prompt_options"
     kind: str | None = None
     question: str | None = None
     allow_free_text: bool = True
@@ -64,7 +80,9 @@ class PromptOptions(Event):
 
 
 class RouteClear(Event):
-    type = "route_clear"
+    """Removes every route, earlier answers' too."""
+
+    type: ClassVar[Literal["route_clear"]] = "route_clear"
 
 
 class Comparison(Model):
@@ -73,7 +91,9 @@ class Comparison(Model):
 
 
 class RouteEvent(Event):
-    type = "route"
+    """A computed route, with its alternatives and credit. The same `id` replaces it."""
+
+    type: ClassVar[Literal["route"]] = "route"
     id: str | None = None
     profile: str | None = None
     origin: Item | None = None
@@ -92,12 +112,14 @@ class RouteEvent(Event):
 class Ending(Event):
     """What the `end` of every Kaleidr stream carries."""
 
-    type = "end"
+    type: ClassVar[Literal["end"]] = "end"
     full_text: str | None = None
     total_tokens: Count | None = None
 
 
 class End(Ending):
+    """The final text, places and actions."""
+
     places: Items[PlaceEvent] = Field(default_factory=list)
     actions: Items[AnyAction] | None = None
     dropped_places: Items[str] = Field(default_factory=list)
@@ -111,11 +133,14 @@ class End(Ending):
 
     @property
     def repeats(self) -> list[Exhibit]:
+        """The cards and layers that it repeats, for a client that missed their events."""
         return [value for value in vars(self).values() if isinstance(value, Exhibit)]
 
 
 class Error(Event):
-    type = "error"
+    """The stream failed. It comes in place of `end`."""
+
+    type: ClassVar[Literal["error"]] = "error"
     message: str | None = None
     code: str | None = None
     partial_text: str | None = None
@@ -124,7 +149,7 @@ class Error(Event):
 class Quota(Event):
     """Credit use after a call. A session token gets `meter` and `reset_at` only."""
 
-    type = "quota"
+    type: ClassVar[Literal["quota"]] = "quota"
     meter: str | None = None
     reset_at: str | None = None
     product: str | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -37,11 +37,15 @@ class _CamelCase(Model):
 
 
 class TextDelta(Text):
-    type = "text-delta"
+    """The next piece of Mapaprop's prose."""
+
+    type: ClassVar[Literal["text-delta"]] = "text-delta"  # type: ignore[assignment]
 
 
 class Bridge(Event, _CamelCase):
-    type = "bridge"
+    """An offer to search for properties, or of a human contact."""
+
+    type: ClassVar[Literal["bridge"]] = "bridge"
     bridge_type: str | None = None
     message: str | None = None
 
@@ -73,21 +77,32 @@ class Search(_CamelCase):
 
 
 class SearchResult(Event):
-    type = "search-result"
+    """The result of a search. Its response replaces any streamed text."""
+
+    type: ClassVar[Literal["search-result"]] = "search-result"
     payload: Search
 
 
 class Done(Event, _CamelCase):
-    type = "done"
+    """The last event of a Mapaprop turn, with its id and tokens."""
+
+    type: ClassVar[Literal["done"]] = "done"
     question_id: Annotated[int, Field(strict=True)] | None = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
 
 
 class StreamFault(Event, _CamelCase):
-    type = "error"
+    """Mapaprop's stream failed."""
+
+    type: ClassVar[Literal["error"]] = "error"
     error_code: str | None = None
     message: str | None = None
+
+    @property
+    def code(self) -> str | None:
+        """`error_code`, under the name that Kaleidr's error has for it."""
+        return self.error_code
 
 
 _LEADING_TYPE = re.compile(r'\{\s*"type"\s*:\s*"([\w-]+)"')

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -14,13 +14,17 @@ _UNKEPT = ("source", "session_id", "purpose", "full_text")
 
 
 class Address(Event):
-    type = "address"
+    """The address of the place that a summary is about."""
+
+    type: ClassVar[Literal["address"]] = "address"
     address: str | None = None
     source: str | None = None
 
 
 class Website(Event):
-    type = "url"
+    """The website of the place that a summary is about."""
+
+    type: ClassVar[Literal["url"]] = "url"
     website: str | None = None
     source: str | None = None
 
@@ -28,16 +32,20 @@ class Website(Event):
 class Title(Event):
     """The overview's `place`: a heading, with no coordinates and no pin."""
 
-    type = "place"
+    type: ClassVar[Literal["place"]] = "place"
     name: str | None = None
 
 
 class SummaryStart(Start):
+    """A summary's prose is about to begin."""
+
     poi_type: str | None = None
     address: str | None = None
 
 
 class SummaryEnd(Ending):
+    """A summary's final text and facts."""
+
     summary: str | None = None
     poi_type: str | None = None
     category: str | None = None
@@ -49,10 +57,14 @@ class SummaryEnd(Ending):
 
 
 class ButtonStart(Start):
+    """A button's reply is about to begin."""
+
     query_type: str | None = None
 
 
 class ButtonEnd(Ending):
+    """A button's final reply, and its timing."""
+
     reply: str | None = None
     query_type: str | None = None
     first_token_ms: Amount | None = None

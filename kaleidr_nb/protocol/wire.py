@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from operator import itemgetter
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
     AliasChoices,
@@ -109,7 +109,7 @@ class Event(Model):
 class UnknownEvent(Event):
     """A frame outside the contract. It changes nothing."""
 
-    type = "unknown"
+    type: ClassVar[Literal["unknown"]] = "unknown"
     name: str
     data: str
 
@@ -117,7 +117,7 @@ class UnknownEvent(Event):
 class UnreadableEvent(UnknownEvent):
     """A frame of the contract whose payload is of no use. It changes nothing."""
 
-    type = "unreadable"
+    type: ClassVar[Literal["unreadable"]] = "unreadable"  # type: ignore[assignment]
 
 
 class Coordinates(Model):

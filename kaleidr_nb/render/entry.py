@@ -41,6 +41,7 @@ class Entry:
     can_retry: bool = False
     is_left_out: bool = False
     """Whether follow-ups go without it."""
+    show_usage: bool = True
     public: bool = False
     """For other people's eyes: nothing about the organisation's plan."""
 
@@ -150,7 +151,7 @@ def _notices(entry: Entry) -> Markup:
 def _ending(entry: Entry) -> Markup:
     answer = entry.answer
     error = answer.error
-    if error and entry.public and error.code == QUOTA_EXCEEDED:
+    if error and (entry.public or not entry.show_usage) and error.code == QUOTA_EXCEEDED:
         failure = tag("div", "failure", "The service did not answer.")
     else:
         failure = optional(
@@ -162,7 +163,7 @@ def _ending(entry: Entry) -> Markup:
         )
     facts = dotted(
         answer.status == "stopped" and "Stopped",
-        answer.total_tokens is not None and units.counted(answer.total_tokens, "token"),
+        entry.show_usage and answer.total_tokens is not None and units.counted(answer.total_tokens, "token"),
         answer.cached_at and f"Cached answer from {answer.cached_at:%d %b %Y}, not billed again",
         answer.capture.sample and "sample data",
         entry.is_left_out and "not sent as history",

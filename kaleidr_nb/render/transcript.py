@@ -13,7 +13,7 @@ from .sheet import colors_of, map_states
 _SUPERSEDED = "The conversation went on from another turn, so this one is no longer sent as history."
 
 
-def entries_of(snapshot: Snapshot, can_pick: bool = False) -> list[Entry]:
+def entries_of(snapshot: Snapshot, can_pick: bool = False, show_usage: bool = True) -> list[Entry]:
     states = [[turn.answer for turn in state] for state in map_states(snapshot.drawn)]
     on_map = {id(route) for _, route in standing_routes(states)}
     colors, offer, retriable = colors_of(snapshot.drawn), snapshot.offer, snapshot.retriable
@@ -34,6 +34,7 @@ def entries_of(snapshot: Snapshot, can_pick: bool = False) -> list[Entry]:
                 can_pick=can_pick and bool(answer.routes),
                 can_choose=turn is offer,
                 can_retry=turn.id in retriable,
+                show_usage=show_usage,
                 is_left_out=is_left_out and not is_superseded,
             )
         )

@@ -87,16 +87,19 @@ class Sandbox:
         self._thread.start()
 
     def client(self, **options: Any) -> kaleidr.Client:
+        """A `Client` with this sandbox's key and address. It takes `Client`'s other options."""
         client = kaleidr.Client(self.api_key, self.url, **options)
         client.samples = scenarios.questions()
         return client
 
     def mapaprop_client(self, locate: Any = estate.LISTINGS, **options: Any) -> mapaprop.MapapropClient:
+        """A `MapapropClient` for this sandbox, which by default locates its made-up listings."""
         client = mapaprop.MapapropClient(self.api_key, self.url, locate, **options)
         client.samples = estate.QUESTIONS
         return client
 
     def close(self) -> None:
+        """Stop serving, and cut any open stream. Leaving a `with` block does this."""
         if self._closed:
             return
         self._closed = True

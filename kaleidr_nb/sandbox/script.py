@@ -23,7 +23,7 @@ OSM = {
     "license": "ODbL 1.0",
 }
 SIMULATED = "Simulated values"
-_REPEATED_IN_END = {model.type for model in (*LAYERS, WeatherCard, SatelliteCard)}
+_REPEATED_IN_END: set[str] = {model.type for model in (*LAYERS, WeatherCard, SatelliteCard)}
 
 
 @cache

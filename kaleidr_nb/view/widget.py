@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ..answers.answer import Answer
 from ..answers.loading import Recorded, turns_in
@@ -13,8 +13,10 @@ from ..answers.turn import Snapshot, Turn
 from ..arguments import positive
 from ..client.base import BaseClient
 from ..client.call import Call
-from ..client.conversation import Asking, Conversation
+from ..client.conversation import AnyClient, Asking, Conversation
+from ..client.kaleidr import Client
 from ..client.keeper import Request, new_turn
+from ..client.mapaprop import MapapropClient
 from ..errors import UsageError
 from ..protocol.camera import TILE_PX, project, unproject
 from ..protocol.geo import Box, near
@@ -30,22 +32,33 @@ if TYPE_CHECKING:
     from ..sandbox.sandbox import Sandbox
 
 
-class KaleidrMap(Asking, Pictured):
-    """A conversation beside a live map.
+class KaleidrMap(Asking[AnyClient], Pictured):
+    """A conversation beside a live map. End a cell with it to show it.
 
-    >>> m = KaleidrMap.demo()
-    >>> m.ask("cafés near the Ateneum")
+    >>> m = KaleidrMap(client, journal="trip.jsonl")
+    >>> m.ask("Cafés near the Ateneum")
+
+    Args:
+        client: A `Client` or a `MapapropClient`. The default is `Client()`.
+        journal: A file in which each turn is saved, and from which the conversation goes on after a restart.
+        map: An ipyleaflet map of your own to draw on. `close` leaves it as it was.
+        basemap: An xyzservices provider or its name, a URL with {z}/{x}/{y}, a `TileLayer`, or None.
+        height: Pixels, or a CSS length.
+        show_usage: False hides the tokens and the quota, as for a talk.
     """
 
     def __init__(
         self,
-        client: BaseClient | None = None,
+        client: AnyClient | None = None,
         *,
         journal: str | os.PathLike[str] | None = None,
+        map: Any = None,
         basemap: Any = DEFAULT,
         height: int | str = DEFAULT_HEIGHT,
+        show_usage: bool = True,
     ) -> None:
-        self.conversation = Conversation(client, journal)
+        self._show_usage = show_usage
+        self.conversation: Conversation[AnyClient] = Conversation(client, journal)
         """The conversation that this is a view of."""
         self.sandbox: Sandbox | None = None
         """The server behind `demo`."""
@@ -55,10 +68,20 @@ class KaleidrMap(Asking, Pictured):
         self._keeper.watchers = [*self._keeper.watchers, self._paint]
         self._paint()
 
+    @overload
+    @classmethod
+    def demo(
+        cls, service: Literal["kaleidr"] = "kaleidr", *, pace: float | None = 45, **look: Any
+    ) -> KaleidrMap[Client]: ...
+    @overload
+    @classmethod
+    def demo(
+        cls, service: Literal["mapaprop"], *, pace: float | None = 45, **look: Any
+    ) -> KaleidrMap[MapapropClient]: ...
     @classmethod
     def demo(
         cls, service: Literal["kaleidr", "mapaprop"] = "kaleidr", *, pace: float | None = 45, **look: Any
-    ) -> Self:
+    ) -> KaleidrMap[Any]:
         """A widget on a sandbox of its own: sample data and no key. `pace` is in tokens a second."""
         from ..sandbox.sandbox import SAMPLE_VIEW, Sandbox
 
@@ -66,18 +89,14 @@ class KaleidrMap(Asking, Pictured):
             raise UsageError(f"There is no demo of {service!r}.", 'Pass "kaleidr" or "mapaprop".')
         sandbox = Sandbox(pace=pace)
         try:
-            widget = cls(sandbox.client() if service == "kaleidr" else sandbox.mapaprop_client(), **look)
+            client: Any = sandbox.client() if service == "kaleidr" else sandbox.mapaprop_client()
+            widget = cls(client, **look)
         except BaseException:
             sandbox.close()
             raise
         widget.sandbox = sandbox
         widget.map.move(*SAMPLE_VIEW)
         return widget
-
-    @property
-    def client(self) -> BaseClient:
-        """The client that asks."""
-        return self._keeper.client
 
     def show(self, source: Recorded, *, client: BaseClient | None = None) -> None:
         """Draw an answer, a recording or a batch at once. It is not sent as history."""
@@ -168,7 +187,8 @@ class KaleidrMap(Asking, Pictured):
             "plain": self._plain.names,
             **controls_of(snapshot),
         }
-        self._panel.show(entries_of(snapshot, can_pick=True), controls | self._heading(snapshot))
+        controls |= self._heading(snapshot) | ({} if self._show_usage else {"cost": ""})
+        self._panel.show(entries_of(snapshot, can_pick=True, show_usage=self._show_usage), controls)
         sheet = self._controller.sheet_for(snapshot.drawn, self.client._describes_places)
         self._controller.draw(sheet, self._weather_client() if sheet.weather else None)
         if not snapshot.open:
