@@ -9,11 +9,13 @@ import pytest
 import resvg_py
 from PIL import Image, ImageChops
 
-from kaleidr_nb import Batch, errors
+from kaleidr_nb import Answer, Batch, errors
 from kaleidr_nb.answers.loading import turns_in
+from kaleidr_nb.client import pictures
 from kaleidr_nb.client.loop import Job
 from kaleidr_nb.client.pictures import image_of, image_of_async
 from kaleidr_nb.protocol.camera import View
+from kaleidr_nb.protocol.capture import Capture, Outcome
 from kaleidr_nb.protocol.geo import metres_between
 from kaleidr_nb.render import fonts
 from kaleidr_nb.render.sheet import sheet_of
@@ -176,6 +178,18 @@ def test_weather_that_is_refused_leaves_a_note_and_no_credit(client):
 )
 def test_a_picture_says_what_it_lacks(answers, note):
     assert words_in(svg_tree(Batch(answers)), "notes") == [note]
+
+
+def test_a_refused_question_counts_as_incomplete(kiasma):
+    refused = Answer(status="failed", capture=Capture(outcome=Outcome("failed")))
+    assert Batch([kiasma, refused]).to_image().notes == ("Incomplete: 1 of 2 answers.",)
+    assert Batch([refused, kiasma]).to_image(format="gif", width=200, height=150).format == "gif"
+
+
+def test_slow_weather_does_not_hold_the_picture_up(client, monkeypatch):
+    answer = client.ask(WEATHER)
+    monkeypatch.setattr(pictures, "DEADLINE_S", 0)
+    assert answer.to_image(client=client).notes == ("No weather tiles: the service is too slow.",)
 
 
 def test_a_batch_has_a_legend_of_the_colours_that_show(client):

@@ -33,7 +33,7 @@ MAX_TILES = 128  # a larger picture gets the next coarser zoom
 _KEPT_S = 7 * 24 * 3600
 _AT_ONCE = 6  # as a browser does for each host
 _SILENCE_S = 2.5
-_DEADLINE_S = 10
+DEADLINE_S = 10
 _STOP_ASKING = (401, 403, 418, 429)
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -92,9 +92,9 @@ class _Download:
         try:
             if (host := httpx.URL(next(iter(due)))).scheme not in ("http", "https"):
                 raise ValueError  # such as a path on the notebook's server, which only a browser can find
-            keyless = Transport(host, httpx.Auth(), _SILENCE_S, _DEADLINE_S)
+            keyless = Transport(host, httpx.Auth(), _SILENCE_S, DEADLINE_S)
             async with (
-                asyncio.timeout(_DEADLINE_S),
+                asyncio.timeout(DEADLINE_S),
                 keyless.session() as session,
                 asyncio.TaskGroup() as group,
             ):

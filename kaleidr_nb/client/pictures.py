@@ -29,7 +29,7 @@ from ..render.svg import figure_svg
 from ..render.unfolding import banner_height, unfolding_gif
 from ..render.viewport import Viewport
 from .base import BaseClient
-from .basemap_tiles import basemap_tiles
+from .basemap_tiles import DEADLINE_S, basemap_tiles
 from .loop import Job
 from .tiles import TileSource, weather_tiles
 
@@ -198,7 +198,9 @@ def _weather(
         if isinstance(client, BaseClient):
             client = TileSource(client._transport(), layer.tile_path_template or "")
         wanted = list(filter(viewport.shows, weather_tiles(layer, viewport.view)))
-        uris, problem = Job(client.fetch(wanted)).wait()
+        uris, problem = Job(asyncio.wait_for(client.fetch(wanted), DEADLINE_S)).wait()
+    except TimeoutError:
+        return {}, "the service is too slow"
     except KaleidrError as error:
         return {}, error.message.rstrip(".")
     files = {tile: tile_image(base64.b64decode(uri.partition(",")[2])) for tile, uri in uris.items()}

@@ -13,8 +13,9 @@ from .sheet import Sheet, colors_of, map_states
 
 
 def on_show(turns: Sequence[Turn]) -> list[Turn]:
-    """The turn that the camera is on, or the turns of that batch."""
-    return next(reversed(map_states(turns)), [])
+    """The turn that the camera is on, or all the turns of that batch, refused ones too."""
+    state = next(reversed(map_states(turns)), [])
+    return [turn for turn in turns if turn.batch == state[0].batch] if state and state[0].batch else state
 
 
 def description_of(turns: Sequence[Turn]) -> str:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import base64
 import os
-import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +11,7 @@ from markupsafe import Markup
 
 from ..arguments import as_path
 from ..errors import UsageError
+from ..files import replace_file
 from .svg import data_uri
 
 Format = Literal["png", "svg", "gif"]
@@ -39,17 +38,7 @@ class MapImage:
         Raises UsageError if it cannot be written, or if the suffix names another format.
         """
         format_for(path, self.format)
-        target = as_path(path).resolve()
-        draft = target.parent / f".{uuid.uuid4().hex}.tmp"
-        try:
-            draft.write_bytes(self.data)
-            draft.replace(target)
-        except OSError as problem:
-            with suppress(OSError):
-                draft.unlink()
-            raise UsageError(
-                f"{path} cannot be written: {problem.strerror}.", "Choose another path."
-            ) from None
+        replace_file(path, self.data)
 
     def to_html(self) -> Markup:
         """An `<img>` element that holds the picture."""
