@@ -90,7 +90,7 @@ def test_ten_thousand_events_fold_and_filter(lab, page, sandbox):
     rows = page.locator(".kal-event")
     expect(rows).to_have_count(4)
     page.get_by_label("Fold text").uncheck()
-    expect(rows).to_have_count(20)
+    expect(rows.nth(-3)).to_contain_text("w9999")
     page.get_by_label("Filter events").fill("w7777")
     rows.click()
     expect(page.locator(".kal-count")).to_have_text("Event 7779 / 10002")
