@@ -1,3 +1,7 @@
+import json
+import random
+from dataclasses import replace
+
 import pytest
 
 from kaleidr_nb import Recording, check
@@ -199,3 +203,26 @@ def test_a_stream_that_the_user_stopped_is_no_error(client):
     with client.stream(CAFES) as stream:
         next(stream)
     assert check(stream.answer).findings == []
+
+
+def jittered(value, rng):
+    """Every coordinate moved by up to about 3 m."""
+    if isinstance(value, dict):
+        return {
+            k: v + rng.uniform(-3e-5, 3e-5) if k in ("lat", "lng") else jittered(v, rng)
+            for k, v in value.items()
+        }
+    if isinstance(value, list) and len(value) == 2 and all(isinstance(item, float) for item in value):
+        return [item + rng.uniform(-3e-6, 3e-6) for item in value]
+    return [jittered(item, rng) for item in value] if isinstance(value, list) else value
+
+
+def test_metres_of_noise_raise_no_alarm_in_any_sample(client):
+    rng = random.Random(1)
+    captures = [
+        replace(
+            capture, frames=[(n, json.dumps(jittered(json.loads(d), rng)), t) for n, d, t in capture.frames]
+        )
+        for capture in [client.ask(question).capture for question in client.samples] * 3
+    ]
+    assert check(Recording(captures, batch=True)).findings == []

@@ -185,6 +185,7 @@ def test_the_picture_is_of_the_state_on_show(inspect):
     assert "Päivälehden" not in svg
 
 
-def test_a_viewer_with_no_widgets_gets_the_findings(inspect):
-    html = inspect(ROOT / "notebooks/faulty_capture.sse")._repr_mimebundle_()["text/html"]
+def test_the_plain_output_has_the_findings_and_a_picture(inspect):
+    html = inspect(ROOT / "notebooks/faulty_capture.sse")._display_().data
     assert "<b>warning swapped-coordinates</b>: Event 19 (place)" in html
+    assert "<img" in html

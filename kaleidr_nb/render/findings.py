@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from markupsafe import Markup
+
 from ..answers.answer import Answer
 from ..answers.scene import fitted_box
 from ..protocol.camera import Framing
@@ -50,11 +52,11 @@ def pointing_at(finding: Finding, sheet: Sheet, answer: Answer) -> Sheet:
     return replace(sheet, groups={**sheet.groups, POINTERS: Group(marks)}, framing=framing, is_guess=False)
 
 
-def report_html(report: Report) -> str:
+def report_html(report: Report) -> Markup:
     """The verdict and the findings, errors first, for a viewer with no script or style sheet."""
     listed = report.worst_first[:_MOST_LISTED]
     rows = [tag("li", "", tag("b", "", f"{f.severity} {f.code}"), ": ", f.message) for f in listed]
     more = len(report.findings) - len(listed)
     html = tag("p", "", tag("b", "", f"Check: {report.summary}")) + optional("ul", "", *rows)
     html += optional("p", "", more and f"and {more:,} more")
-    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+    return Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(html)

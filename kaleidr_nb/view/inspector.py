@@ -7,10 +7,11 @@ import os
 from bisect import bisect_right
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import anywidget
 import traitlets
+from markupsafe import Markup
 
 from ..answers.answer import Answer
 from ..answers.loading import Recorded, as_recording
@@ -20,7 +21,7 @@ from ..client.base import BaseClient
 from ..client.call import replay_times
 from ..client.loop import Job
 from ..client.pacing import PAINT_INTERVAL_S
-from ..client.pictures import PictureOptions, image_of
+from ..client.pictures import image_of
 from ..errors import UsageError
 from ..render.events import detail_html, event_marks, event_rows, events_holding, stream_rows, timing_text
 from ..render.findings import POINTERS, pointing_at, report_html
@@ -31,7 +32,7 @@ from ..trace.checker import Finding
 from ..trace.reel import Moment, Reel
 from .basemap import DEFAULT
 from .panel import static
-from .stage import Stage
+from .pictured import Pictured
 
 
 class _Scrubber(anywidget.AnyWidget):
@@ -46,7 +47,7 @@ class _Scrubber(anywidget.AnyWidget):
     matches = traitlets.Dict().tag(sync=True)
 
 
-class Inspector(Stage):
+class Inspector(Pictured):
     """Step through a recording, an answer, a batch or a file, beside what `check` finds in it.
 
     Weather tiles are fetched only with `client`. It raises `RecordingError` if a file cannot be read.
@@ -70,7 +71,7 @@ class Inspector(Stage):
         self.report = reel.report
         """What `check` finds in it."""
         self._listed = self.report.worst_first
-        self._client, self._basemap = client, basemap
+        self._client = client
         self._moment = reel.moment_at(reel.length)
         self._shown: list[Turn] = []
         self._pointed_at: Finding | None = None
@@ -146,13 +147,6 @@ class Inspector(Stage):
         """Stop playing, and stay at this event."""
         self._paint(self._halt)
 
-    def to_image(
-        self, path: str | os.PathLike[str] | None = None, **options: Unpack[PictureOptions]
-    ) -> MapImage:
-        """A picture of the state on show, with any pointer. It takes what `Answer.to_image` does."""
-        defaults: PictureOptions = {"basemap": self._basemap, "client": self._client, "turns": self._shown}
-        return image_of(self._controller.sheet, path, **(defaults | options))
-
     def _go(self, moment: Moment, speed: float = 0, finding: Finding | None = None) -> None:
         self._halt()
         self._controller.take_camera_back()
@@ -202,7 +196,8 @@ class Inspector(Stage):
         groups["Notes"] = Group(event_marks(timeline, count - 1) if count else [])
         sheet = replace(sheet, groups=groups, framing=self._reel.framing_at(self._shown))
         self._controller.draw(pointing_at(finding, sheet, self.answer) if finding else sheet, self._client)
-        controls = {"title": "Inspector", "badge": "sample data" if timeline.capture.sample else ""}
+        badge = "sample data" if timeline.capture.sample else ""
+        controls = {"title": "Inspector", "badge": badge, "plain": self._plain.names}
         self._panel.show(entries_of(Snapshot(self._shown)), controls)
         findings, is_whole = self._reel.findings_at(self._moment), self._whole_payload_at == self._moment
         self._scrubber.cursor = {
@@ -216,13 +211,23 @@ class Inspector(Stage):
             "timing": timing_text(timeline),
             "detail": str(detail_html(timeline, count, findings, finding, is_whole)),
         }
+        if not self._player:
+            self._plain.follow((self._moment, finding))
 
-    def _answers_on_show(self) -> list[Answer]:
-        return [turn.answer for turn in self._shown]
+    def _turns_on_show(self) -> list[Turn]:
+        return self._shown
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        bundle = super()._repr_mimebundle_(**options)
-        return bundle | {"text/html": report_html(self.report) + bundle.get("text/html", "")}
+    def _weather_client(self) -> BaseClient | None:
+        return self._client
+
+    def _image(self, path: str | os.PathLike[str] | None, basemap: Any, **options: Any) -> MapImage:
+        """From the sheet, which also has the inspector's own marks and camera."""
+        basemap = self._basemap if basemap == DEFAULT else basemap
+        sheet = self._controller.sheet
+        return image_of(sheet, path, basemap=basemap, client=self._client, turns=self._shown, **options)
+
+    def _plain_html(self) -> Markup:
+        return report_html(self.report) + super()._plain_html()
 
     def _on_click(self, act: str, turn_id: str, value: Any) -> None:
         if act == "seek":

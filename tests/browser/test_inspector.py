@@ -59,6 +59,8 @@ def test_the_shipped_capture_has_one_numbering_and_its_stray_pin_on_screen(lab, 
     expect(page.locator(".kal-count")).to_have_text("Event 19 / 30")
     expect(page.locator(".kal-detail > b")).to_have_text("Event 19: place")
     expect(page.locator('.kal-event[aria-selected="true"] > span').first).to_have_text("19")
+    saved = page.locator('[class^="kal-saved-"]')
+    expect(saved).to_contain_text("Check: 3 warnings")
     page.get_by_label("Filter events").fill("Ludviginkatu")
     expect(page.locator(".kal-event > b")).to_have_text(["place_linked", "end"])
 
