@@ -112,9 +112,10 @@ def test_expired_tiles_serve_when_the_host_is_gone(days_later):
         ((200, {}, tile_file()[:200]), "the tile server's reply is not a tile"),
         ((200, {}, tile_file(side=2100)), "the tile server's reply is not a tile"),
         ((200, {}, tile_file() + bytes(2**21)), "the tile server's reply is not a tile"),
+        ((200, {"Content-Encoding": "gzip, gzip"}, b"x"), "the tile server could not be reached"),
         ((302, {"Location": "/again"}, b""), "the tile server could not be reached"),
     ],
-    ids=["missing", "a page", "cut", "too wide", "too long", "redirected for ever"],
+    ids=["missing", "a page", "cut", "too wide", "too long", "packed twice", "redirected for ever"],
 )
 def test_without_tiles_the_picture_comes_and_says_why(host, tile_cache, reply, reason):
     host.reply = lambda path: reply

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import uuid
 import zlib
 from contextlib import suppress
@@ -17,7 +18,7 @@ from ..render.figure import TileImage
 
 MAX_CACHE_BYTES = 100 * 2**20
 _BLOCK = 4096  # the least that a file takes on disk, so that tiny tiles count too
-_OURS = "[0-9a-f]" * 32 + ".tile"  # the folder may be one where the user keeps other files
+_OURS = re.compile(r"[0-9a-f]{32}\.tile")  # the folder may be one where the user keeps other files
 
 
 class SavedTile(NamedTuple):
@@ -63,7 +64,7 @@ class TileCache:
     def trim(self) -> None:
         """Delete the tiles that were fetched longest ago, until the rest are within the limit."""
         files = []
-        for path in self._folder.glob(_OURS):
+        for path in filter(lambda path: _OURS.fullmatch(path.name), self._folder.glob("*.tile")):
             with suppress(OSError):
                 facts = path.stat()
                 files.append((facts.st_mtime_ns, max(facts.st_size, _BLOCK), path))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 import unicodedata
 from functools import lru_cache
@@ -11,9 +12,13 @@ import resvg_py
 from PIL import ImageFont
 
 from .looks import Rect
-from .shapes import document, text
+from .shapes import EMOJI_FAMILY, document, text
 
 _IN_NO_FONT = "\U0010fffd"
+_EMOJI = re.compile(
+    r"(?:[\U0001f000-\U0001faff]|[\d#*\u2190-\u2bff]\ufe0f)"
+    r"[\U0001f000-\U0001faff\u2190-\u2bff\u200d\u20e3\ufe0f]*"
+)
 _PLAIN = {
     "–": "-",
     "—": "-",
@@ -30,6 +35,8 @@ _PLAIN = {
 
 def rasterised(svg: str) -> bytes:
     """The SVG as a PNG."""
+    # resvg's own search for a font fails on emoji that are joined, such as flags.
+    svg = _EMOJI.sub(rf'<tspan font-family="{EMOJI_FAMILY}">\g<0></tspan>', svg)
     with tempfile.TemporaryDirectory() as folder:  # resvg takes fonts only as files
         font = Path(folder, "aileron.ttf")
         font.write_bytes(ImageFont.load_default(12).font_bytes)  # type: ignore[union-attr]
