@@ -199,6 +199,12 @@ def test_a_batch_has_a_legend_of_the_colours_that_show(client):
     assert tree.findall(".//path[@class='line']")[-1].get("stroke") == colors[1]
 
 
+def test_places_at_one_spot_are_counted_and_each_named():
+    tree = svg_tree(answer_of(*map(place, "ABC"), place("D", 60.171), end()))
+    assert words_in(tree, "count") == ["3"]
+    assert sorted(words_in(tree, "names")) == ["A", "B", "C", "D"]
+
+
 def test_a_crowd_is_all_drawn_as_dots():
     tree = svg_tree(answer_of(end(places=grid(600))))
     assert len(tree.findall(".//g[@class='dots']/circle")) == 600

@@ -13,7 +13,7 @@ from .labels import labels_for
 from .looks import WEATHER_OPACITY, Rect, as_drawn
 from .margins import Legend, legend_choices, panels
 from .marks import Dot, Mark, Pin, Stroke
-from .shapes import Piece, Spelling, joined, label_pieces, mark_pieces
+from .shapes import Piece, Spelling, count_pieces, joined, label_pieces, mark_pieces
 from .sheet import Sheet
 from .viewport import Pixel, Viewport
 
@@ -71,7 +71,8 @@ def pieces_of(figure: Figure, spell: Spelling = str) -> list[Piece]:
         pixels = on_lines + [viewport.pixel(mark.point) for mark in marks if isinstance(mark, Pin | Dot)]
         choices = legend_choices(viewport, figure.legend, spell)
         legend.append(min(choices, key=lambda choice: _count_under(choice.rect, pixels)))
-    drawn = list(mark_pieces(lines, marks, viewport, spell))
+    counts = list(count_pieces(marks, viewport))
+    drawn = [*mark_pieces(lines, marks, viewport, spell), *counts]
     if figure.has_names:
         left, top = viewport.left, viewport.top
         labels = labels_for(
@@ -79,7 +80,7 @@ def pieces_of(figure: Figure, spell: Spelling = str) -> list[Piece]:
             viewport.view.zoom,
             meridian=viewport.meridian,
             within=Rect(2, 2, viewport.width - 2, viewport.height - 2).moved(left, top),
-            avoid=[edge.rect.moved(left, top) for edge in (*legend, *edges)],
+            avoid=[edge.rect.moved(left, top) for edge in (*legend, *edges, *counts)],
             spare=[(x + left, y + top) for x, y in on_lines],
         )
         drawn += label_pieces(labels, viewport, spell)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
@@ -93,6 +94,27 @@ def mark_pieces(
         reach = max(_glyph_width(glyph, pin_style(pin.look).glyph_size) + 8, 28)
         svg = f'<g class="pin" transform="translate({x:.1f} {y:.1f})">{body}</g>'
         yield Piece(svg, Rect(-reach, -56, reach, 24).moved(x, y))
+
+
+def count_pieces(marks: Sequence[Mark], viewport: Viewport) -> Iterator[Piece]:
+    """A number on each pin that hides other pins at the very same spot, and likewise for dots."""
+    spots: dict[tuple[type, float, float], dict[str, Pin | Dot]] = defaultdict(dict)
+    for mark in marks:
+        if isinstance(mark, Pin | Dot) and "faded" not in mark.look:
+            spots[type(mark), mark.point[0], mark.point[1]][mark.popup["title"]] = mark
+    for first, *others in (list(named.values()) for named in spots.values() if len(named) > 1):
+        x, y = viewport.pixel(first.point)
+        right, down = (-13, 1 - pin_style(first.look).anchor[1]) if isinstance(first, Pin) else (-9, -9)
+        count = str(len(others) + 1)
+        half = max(text_width(count, 11) / 2 + 4, 9)
+        rect = Rect(-half, -9, half, 9).moved(x + right, y + down)
+        svg = (
+            f'<g class="count"><rect x="{rect.left:.1f}" y="{rect.top:.1f}" width="{2 * half:.1f}" '
+            f'height="18" rx="9" fill="{INK}" stroke="#fff" stroke-width="1.5"/>'
+        )
+        lettering = ' font-size="11" font-weight="bold" text-anchor="middle" fill="#fff"'
+        if viewport.reaches(x, y):
+            yield Piece(f"{svg}{text(count, x + right, y + down + 4, lettering)}</g>", _bounds([rect[:2], rect[2:]], 1))
 
 
 def label_pieces(labels: Sequence[Label], viewport: Viewport, spell: Spelling) -> list[Piece]:

@@ -12,7 +12,6 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
 from PIL import Image
 
 from ..answers.answer import Answer
@@ -148,6 +147,8 @@ def _banner(answer: Answer, width: int, height: int) -> Piece:
 
 def _plain(markdown: str) -> str:
     """The words alone, without the asterisks of an emphasis that has not closed yet."""
+    from markdown_it import MarkdownIt  # it takes 20 ms to load, and a still picture has no use for it
+
     blocks = [block.children or [] for block in MarkdownIt("js-default").parse(markdown)]
     words = ("".join(" " if "break" in part.type else part.content for part in block) for block in blocks)
     return one_line(" ".join(words).replace("**", ""))
