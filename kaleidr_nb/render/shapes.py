@@ -114,7 +114,10 @@ def count_pieces(marks: Sequence[Mark], viewport: Viewport) -> Iterator[Piece]:
         )
         lettering = ' font-size="11" font-weight="bold" text-anchor="middle" fill="#fff"'
         if viewport.reaches(x, y):
-            yield Piece(f"{svg}{text(count, x + right, y + down + 4, lettering)}</g>", _bounds([rect[:2], rect[2:]], 1))
+            yield Piece(
+                f"{svg}{text(count, x + right, y + down + 4, lettering)}</g>",
+                _bounds([rect[:2], rect[2:]], 1),
+            )
 
 
 def label_pieces(labels: Sequence[Label], viewport: Viewport, spell: Spelling) -> list[Piece]:
