@@ -56,7 +56,7 @@ def test_the_shipped_capture_has_one_numbering_and_its_stray_pin_on_screen(lab, 
     on_the_map(page, 1)
     expect(page.get_by_title("Ateneum", exact=True)).to_be_in_viewport()
     expect(finding).to_contain_text("Event 19")
-    expect(page.locator(".kal-count")).to_have_text("Event 19 / 30")
+    expect(page.locator(".kal-transport .kal-count")).to_have_text("Event 19 / 30")
     expect(page.locator(".kal-detail > b")).to_have_text("Event 19: place")
     expect(page.locator('.kal-event[aria-selected="true"] > span').first).to_have_text("19")
     saved = page.locator('[class^="kal-saved-"]')
@@ -83,7 +83,7 @@ def test_the_clock_runs_through_a_silence(lab, page, tmp_path):
     page.get_by_label("Speed").select_option("16")
     page.get_by_role("button", name="Play", exact=True).click()
     expect(page.locator(".kal-clock")).to_have_text(re.compile(r"^\d{2,3}\.\d s"))
-    expect(page.locator(".kal-count")).to_have_text("Event 1 / 2")
+    expect(page.locator(".kal-transport .kal-count")).to_have_text("Event 1 / 2")
 
 
 def test_ten_thousand_events_fold_and_filter(lab, page, sandbox):
@@ -92,10 +92,10 @@ def test_ten_thousand_events_fold_and_filter(lab, page, sandbox):
     rows = page.locator(".kal-event")
     expect(rows).to_have_count(4)
     page.get_by_label("Fold text").uncheck()
-    expect(rows.nth(-3)).to_contain_text("w9999")
+    expect(rows.nth(-2)).to_contain_text("w9999")
     page.get_by_label("Filter events").fill("w7777")
     rows.click()
-    expect(page.locator(".kal-count")).to_have_text("Event 7779 / 10002")
+    expect(page.locator(".kal-transport .kal-count")).to_have_text("Event 7779 / 10002")
     assert page.locator(".kal-prose").inner_text().endswith("w7776 w7777")
     page.get_by_label("Filter events").fill("")
     expect(page.locator('.kal-event[aria-selected="true"]')).to_be_in_viewport()
