@@ -203,3 +203,9 @@ def test_interrupts_and_stops_at_random_moments_hang_nothing(sandbox, m):
     assert screen.idle(m)
     assert screen.html(m).count("<article") == len(m.answers)
     assert 'aria-busy="true"' not in screen.html(m)
+
+
+def test_no_lead_is_in_the_repr_of_the_answers(sandbox):
+    chat = Conversation(sandbox.mapaprop_client())
+    chat.ask("I am Test Leadé", lead_name="Test Leadé")
+    assert "Leadé" not in repr(chat.answers) + str(chat.answers._repr_mimebundle_())

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .answer import Answer
 from .labels import rows_of
+from .privacy import public_answer
 from .usage import Usage
 
 NOT_ASKED = "not_asked"
@@ -60,7 +61,7 @@ def _lines(answers: Sequence[Answer]) -> list[list[str]]:
     rows = rows_of(answers)
 
     def line(at: int) -> list[str]:
-        answer = answers[at]
+        answer = public_answer(answers[at])
         said = answer.error.message if answer.error else answer.text or answer.prompt
         cells = (rows[at].label, answer.question or "", _status(answer), len(answer.places), said or "")
         return [_clipped(str(cell), width) for cell, width in zip(cells, _WIDTHS.values(), strict=True)]
