@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .sandbox.sandbox import Sandbox
     from .trace.checker import check
     from .trace.comparison import compare
+    from .trace.expectations import expect
     from .view.inspector import Inspector
     from .view.widget import KaleidrMap
 
@@ -43,6 +44,7 @@ __all__ = [
     "compare",
     "errors",
     "events",
+    "expect",
     "load",
 ]
 
@@ -57,6 +59,7 @@ _HOMES = {
     "sandbox.sandbox": ["Sandbox"],
     "trace.checker": ["check"],
     "trace.comparison": ["compare"],
+    "trace.expectations": ["expect"],
     "answers.loading": ["load"],
     "answers.recording": ["Recording"],
     "view.inspector": ["Inspector"],

@@ -193,6 +193,7 @@ def test_the_public_names():
             "KaleidrError",
             "errors",
             "events",
+            "expect",
             "Conversation",
         ),
     }

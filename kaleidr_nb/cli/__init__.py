@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import KaleidrError
-from . import ask, check, sandbox
+from . import ask, check, compare, sandbox
 from .terminal import say
 
 
@@ -31,10 +31,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="kaleidr-nb", description="Ask, check and rehearse map-assistant streams."
+        prog="kaleidr-nb", description="Ask, check, compare and rehearse map-assistant streams."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    for command in (ask, check, sandbox):
+    for command in (ask, check, compare, sandbox):
         command.add_to(commands)
     return parser
