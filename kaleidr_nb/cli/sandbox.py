@@ -6,19 +6,21 @@ import argparse
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
 
 from .terminal import Commands, say
 
 
 def add_to(commands: Commands) -> None:
-    sandbox = commands.add_parser("sandbox", help="serve sample answers on loopback")
+    sandbox = commands.add_parser("sandbox", help="serve sample answers, or a recording, on loopback")
     sandbox.add_argument("--port", type=int, default=0, help="default: any free one")
     sandbox.add_argument(
-        "--pace", type=float, default=45, help="tokens a second; 0 is full speed (default: 45)"
+        "--pace", type=float, default=45, help="sample tokens a second; 0 is full speed (default: 45)"
+    )
+    sandbox.add_argument(
+        "--from", dest="recording", metavar="FILE", help="a recording or a journal to play instead"
+    )
+    sandbox.add_argument(
+        "--speed", type=float, default=1, help="times the recorded pace; 0 is at once (default: 1)"
     )
     sandbox.add_argument("--fault", help="a fault to rehearse, such as stall, reset or 503")
     sandbox.add_argument("--no-streaming", action="store_true", help="turn Mapaprop's streaming off")
@@ -28,10 +30,20 @@ def add_to(commands: Commands) -> None:
 def _sandbox(options: argparse.Namespace) -> int:
     from .. import Sandbox
 
-    settings = {"pace": options.pace or None, "fault": options.fault, "streaming": not options.no_streaming}
-    with Sandbox(port=options.port, **settings) as sandbox, suppress(KeyboardInterrupt):
+    sandbox = Sandbox(
+        port=options.port,
+        pace=options.pace or None,
+        scripts=options.recording,
+        speed=options.speed or None,
+        fault=options.fault,
+        streaming=not options.no_streaming,
+    )
+    with sandbox, suppress(KeyboardInterrupt):
         say(f"export KALEIDR_BASE_URL={sandbox.url}\nexport KALEIDR_API_KEY={sandbox.api_key}")
-        say("Serving sample data. Ctrl-C stops it.", sys.stderr)
+        say(f"Serving {options.recording or 'sample data'}. Ctrl-C stops it.", sys.stderr)
+        if options.recording:
+            for question in (*sandbox.client().samples, *sandbox.mapaprop_client().samples):
+                say(f"  {' '.join(question.split())}", sys.stderr)
         while True:
             time.sleep(3600)
     return 0

@@ -44,15 +44,20 @@ class Play(NamedTuple):
     cues: Iterable[Cue]
     fault: str | None
     pace: float | None
-    is_mapaprop: bool = False
+    is_mapaprop: bool
+    is_sample: bool
 
 
 class Server(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, port: int, respond: Callable[[Request, Any], Reply | Play]) -> None:
+    def __init__(
+        self, port: int, respond: Callable[[Request, Any], Reply | Play], is_sample: Callable[[], bool]
+    ) -> None:
         self.respond = respond
+        self.is_sample = is_sample
+        """Whether replies that are not streams are marked as sample data."""
         self.connections: set[socket.socket] = set()
         super().__init__(("127.0.0.1", port), _Connection)
 
@@ -95,7 +100,8 @@ class _Connection(BaseHTTPRequestHandler):
         self.close_connection = self.command == "POST"
         if isinstance(response, Reply):
             request.outcome = "replied" if response.status == 200 else "refused"
-            self._head(response.status, {**response.headers, "Content-Length": str(len(response.body))})
+            headers = {**response.headers, "Content-Length": str(len(response.body))}
+            self._head(response.status, headers, self.server.is_sample())
             self.wfile.write(response.body)
             return
         try:
@@ -105,11 +111,11 @@ class _Connection(BaseHTTPRequestHandler):
 
     do_GET = do_POST
 
-    def _head(self, status: int, headers: dict[str, str]) -> None:
+    def _head(self, status: int, headers: dict[str, str], is_sample: bool) -> None:
         self.send_response(status)
         for name, value in {
             **headers,
-            SAMPLE_HEADER: "1",
+            **({SAMPLE_HEADER: "1"} if is_sample else {}),
             **({"Connection": "close"} if self.close_connection else {}),
         }.items():
             self.send_header(name, value)
@@ -124,6 +130,7 @@ class _Connection(BaseHTTPRequestHandler):
         self._head(
             200,
             {**headers, "Transfer-Encoding": "chunked", **({"Content-Encoding": "gzip"} if packer else {})},
+            play.is_sample,
         )
         chunks: Iterable[bytes] = self._timed(_with_fault(play), play.pace)
         for chunk in [b"".join(chunks)] if play.fault == "buffer" else chunks:

@@ -11,8 +11,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Any, Self, cast
 
+from ..answers.answer import Answer
+from ..answers.loading import Recorded
+from ..arguments import positive
 from ..client import kaleidr, mapaprop
 from ..client.messages import checked_messages
 from ..errors import ConfigurationError, UsageError
@@ -21,10 +24,13 @@ from . import gazetteer, scenarios, summaries
 from . import mapaprop as estate
 from .connection import Play, Request, Server
 from .faults import REFUSALS, Reply, json_reply, refusal_for, refuse
+from .rehearsal import Rehearsal, cues_of, plain_reply
 from .script import Cue, named
+from .understudies import KaleidrUnderstudy, MapapropUnderstudy, Understudy, recorded_listings
 from .weather import temperature_tile
 
 Fault = str | int | None
+Scripts = Mapping[str, bytes | Iterable[Cue]]
 SAMPLE_VIEW = (60.1705, 24.9443, 15)  # central Helsinki, where the sample data is
 
 _TILE = re.compile(
@@ -37,10 +43,28 @@ _CREDITS = 1_000_000
 
 
 class Sandbox:
-    """A real HTTP server on loopback that plays sample answers. Its options can be changed as it runs.
+    """A real HTTP server on loopback that plays sample answers, or a recording.
 
     >>> with Sandbox(fault="stall") as sandbox:
     ...     sandbox.client().ask("cafés near the Ateneum")
+
+    Args:
+        pace: A script's tokens a second, or None for full speed.
+        delay: Seconds before each stream's first frame.
+        fault: The name or status of a fault to rehearse, or a function from the request to one or None.
+        max_streams: More open streams than this are refused as a rate limit.
+        scripts: Your own stream for each question. A recording, its path, an answer or a batch is played
+            in place of all the sample data.
+        speed: How many times faster than it came a recording is played, or None for at once.
+        session_token: Whether to send the `quota` event that a session token gets.
+        streaming: Whether Mapaprop's streaming is on.
+        api_key: The key that it accepts. The default is random.
+        port: The default is any free one. All but this and the key can be changed as it runs.
+
+    Raises:
+        UsageError: There is no such fault, or `speed` is not positive.
+        RecordingError: The recording cannot be read, or has no complete answer.
+        ConfigurationError: The port cannot be used.
     """
 
     def __init__(
@@ -50,7 +74,8 @@ class Sandbox:
         delay: float = 0,
         fault: Fault | Callable[[Request], Fault] = None,
         max_streams: int | None = None,
-        scripts: Mapping[str, bytes | Iterable[Cue]] | None = None,
+        scripts: Scripts | Recorded | None = None,
+        speed: float | None = 1,
         session_token: bool = False,
         streaming: bool = True,
         api_key: str | None = None,
@@ -65,8 +90,10 @@ class Sandbox:
         self.fault = fault
         self.max_streams = max_streams
         """More open streams than this are refused as a rate limit."""
-        self.scripts = dict(scripts or {})
-        """Your own stream for a question."""
+        self._rehearsal: Rehearsal | None
+        self.scripts = scripts
+        self.speed = None if speed is None else positive("speed", speed)
+        """How many times faster than it came a recording is played, or None for at once."""
         self.session_token = session_token
         self.streaming = streaming
         """Whether Mapaprop's streaming is on."""
@@ -76,7 +103,7 @@ class Sandbox:
         self._streams: list[Request] = []
         self._lock = threading.Lock()
         try:
-            self._server = Server(port, self._respond)
+            self._server = Server(port, self._respond, self._is_sample)
         except (OSError, OverflowError) as problem:
             raise ConfigurationError(
                 f"Port {port} cannot be used: {problem}.", "Choose another, or 0."
@@ -86,14 +113,33 @@ class Sandbox:
         self._thread = threading.Thread(target=self._serve, name="kaleidr-nb-sandbox", daemon=True)
         self._thread.start()
 
+    @property
+    def scripts(self) -> dict[str, bytes | Iterable[Cue]]:
+        """Your own stream for a question. It can be set to whatever the argument takes."""
+        return self._scripts
+
+    @scripts.setter
+    def scripts(self, scripts: Scripts | Recorded | None) -> None:
+        if scripts is None or isinstance(scripts, Mapping):
+            self._rehearsal, self._scripts = None, dict(scripts or {})
+        else:
+            self._rehearsal, self._scripts = Rehearsal(scripts), {}
+
     def client(self, **options: Any) -> kaleidr.Client:
         """A `Client` with this sandbox's key and address. It takes `Client`'s other options."""
+        if rehearsal := self._rehearsal:
+            return KaleidrUnderstudy(self.api_key, self.url, **options)._learn(rehearsal, rehearsal.kaleidr)
         client = kaleidr.Client(self.api_key, self.url, **options)
         client.samples = scenarios.questions()
         return client
 
     def mapaprop_client(self, locate: Any = estate.LISTINGS, **options: Any) -> mapaprop.MapapropClient:
-        """A `MapapropClient` for this sandbox, which by default locates its made-up listings."""
+        """A `MapapropClient` for this sandbox, which by default locates its made-up or recorded listings."""
+        if rehearsal := self._rehearsal:
+            options = (
+                recorded_listings(rehearsal) if locate is estate.LISTINGS else {"locate": locate}
+            ) | options
+            return MapapropUnderstudy(self.api_key, self.url, **options)._learn(rehearsal, rehearsal.mapaprop)
         client = mapaprop.MapapropClient(self.api_key, self.url, locate, **options)
         client.samples = estate.QUESTIONS
         return client
@@ -125,6 +171,12 @@ class Sandbox:
     def __repr__(self) -> str:
         return f"<Sandbox at {self.url}>"
 
+    def _understudy(self) -> Understudy:
+        """The client of the service that the recording is of."""
+        assert self._rehearsal
+        is_mapaprop = len(self._rehearsal.mapaprop.takes) > len(self._rehearsal.kaleidr.takes)
+        return cast(Understudy, self.mapaprop_client() if is_mapaprop else self.client())
+
     def _serve(self) -> None:
         while not self._closed:
             self._server.handle_request()
@@ -135,7 +187,7 @@ class Sandbox:
         key = headers.get("Authorization") if is_mapaprop else headers.get("X-Api-Key")
         if key != "Bearer " * is_mapaprop + self.api_key:
             return refuse(401, "invalid_key", "This is not the sandbox's key")
-        if tile := _TILE.fullmatch(request.path):
+        if not self._rehearsal and (tile := _TILE.fullmatch(request.path)):
             return Reply(200, {"Content-Type": "image/png"}, temperature_tile(*map(int, tile.groups())))
         if request.method != "POST" or not isinstance(request.body, dict):
             return refuse(
@@ -151,25 +203,35 @@ class Sandbox:
         cues = self._mapaprop(request) if is_mapaprop else self._kaleidr(request)
         if isinstance(cues, Reply):
             return cues
-        return Play([self.delay, *cues] if self.delay else cues, fault, self.pace, is_mapaprop)
+        is_sample = self._is_sample()
+        if isinstance(cues, Answer):
+            is_sample, cues = cues.capture.sample, cues_of(cues, self.speed)
+        return Play([self.delay, *cues] if self.delay else cues, fault, self.pace, is_mapaprop, is_sample)
+
+    def _is_sample(self) -> bool:
+        return not self._rehearsal or self._rehearsal.is_sample
 
     def _own_script(self, request: Request) -> Iterable[Cue] | None:
         script = self.scripts.get(request.question or "")
         return [script] if isinstance(script, bytes) else script
 
-    def _kaleidr(self, request: Request) -> Reply | Iterable[Cue]:
+    def _kaleidr(self, request: Request) -> Reply | Answer | Iterable[Cue]:
         dialect = _DIALECT_AT.get(request.path)
         if dialect is None:
             return refuse(404, "not_found", "No such endpoint")
         if dialect in _SMALL:
             if any(len(str(value)) > _LONGEST_FIELD for value in request.body.values()):
                 return refuse(422, "field_too_long", f"A field is over {_LONGEST_FIELD:,} characters")
+            if self._rehearsal:
+                return self._rehearsal.more(dialect, request.body)
             return self._billed(_SMALL[dialect](request.body))
         try:
-            checked_messages(request.body.get("messages") or [])
+            messages = checked_messages(request.body.get("messages") or [])
         except UsageError as problem:
             return refuse(422, problem.code or "invalid_request", problem.message)
         own = self._own_script(request)
+        if own is None and self._rehearsal:
+            return self._rehearsal.control(messages)
         return self._billed(_script(request.question or "")) if own is None else own
 
     def _billed(self, cues: list[Cue]) -> list[Cue]:
@@ -190,19 +252,22 @@ class Sandbox:
             named("quota", meter="ai_credits", reset_at=next_month, **({} if self.session_token else plan)),
         ]
 
-    def _mapaprop(self, request: Request) -> Reply | Iterable[Cue]:
+    def _mapaprop(self, request: Request) -> Reply | Answer | Iterable[Cue]:
         path, body = request.path.removeprefix(mapaprop.PREFIX), request.body
         if path not in (mapaprop.STREAM_PATH, mapaprop.PLAIN_PATH):
             return refuse(404, "not_found", "No such endpoint")
         if not isinstance(body.get("message"), str) or not body["message"]:
             return json_reply(400, {"error": "REQUIRED_INPUT", "message": "message is required"})
         if path == mapaprop.PLAIN_PATH:
-            return json_reply(200, estate.plain_reply(body))
+            recorded = self._rehearsal and plain_reply(self._rehearsal.property_chat(body))
+            return json_reply(200, recorded or estate.plain_reply(body))
         if not self.streaming:
             return json_reply(
                 200, {"error": "STREAMING_DISABLED", "message": "Streaming is off in this sandbox."}
             )
         own = self._own_script(request)
+        if own is None and self._rehearsal:
+            return self._rehearsal.property_chat(body)
         return estate.stream(body, 1000 + len(self.requests)) if own is None else own
 
 

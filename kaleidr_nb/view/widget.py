@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from ..answers.answer import Answer
-from ..answers.loading import Recorded, turns_in
+from ..answers.loading import Recorded, as_recording, turns_in
 from ..answers.turn import Snapshot, Turn
 from ..arguments import positive
 from ..client.base import BaseClient
@@ -98,6 +99,36 @@ class KaleidrMap(Asking[AnyClient], Pictured):
         widget.map.move(*SAMPLE_VIEW)
         return widget
 
+    @classmethod
+    def rehearse(cls, recording: Recorded, *, speed: float | None = 1, **look: Any) -> KaleidrMap[Any]:
+        """A widget that answers from a recording alone. It needs no key, and cannot reach the service.
+
+        The recorded questions are buttons, and can be typed loosely. Any other gets the list of them.
+
+        >>> KaleidrMap.rehearse("talk.jsonl", speed=2, show_usage=False)
+
+        Args:
+            recording: A recording or a journal, its path, an answer or a batch.
+            speed: How many times faster than they came the answers stream, or None for at once.
+            look: `map`, `basemap`, `height` and `show_usage`, as for `KaleidrMap`.
+
+        Raises:
+            RecordingError: It cannot be read, or has no complete answer.
+        """
+        from ..sandbox.sandbox import Sandbox
+
+        if "journal" in look:
+            raise UsageError("A rehearsal keeps no journal.", "Pass the journal as the recording instead.")
+        with ExitStack() as on_failure:
+            sandbox = on_failure.enter_context(Sandbox(scripts=as_recording(recording), speed=speed))
+            client = sandbox._understudy()
+            widget = cls(cast(Any, client), **look)
+            on_failure.pop_all()
+        widget.sandbox = sandbox
+        if look.get("map") is None and (view := client._rehearsal.opening_view):
+            widget.map.center, widget.map.zoom = [view.lat, view.lng], view.zoom
+        return widget
+
     def show(self, source: Recorded, *, client: BaseClient | None = None) -> None:
         """Draw an answer, a recording or a batch at once. It is not sent as history."""
         turns = self._adopt(source, client, "shown")
@@ -177,7 +208,8 @@ class KaleidrMap(Asking[AnyClient], Pictured):
         is_sample = self.client.samples or any(turn.answer.capture.sample for turn in snapshot.turns)
         last = next((turn.answer.capture for turn in reversed(snapshot.turns) if turn.has_begun), None)
         service = "Mapaprop" if last and last.dialect == "mapaprop" else self.client.service
-        return {"title": service, "badge": "sample data" if is_sample else ""}
+        rehearsed = getattr(self.client, "_rehearsal_controls", {})
+        return {"title": service, "badge": "sample data" if is_sample else "", **rehearsed}
 
     def _draw(self) -> None:
         snapshot = self._keeper.snapshot
