@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import nbclient
 import nbformat
@@ -26,20 +27,28 @@ LAST_WORDS = {
         "['Ateneum' in swapped.message, inspector.answer.places[-1].lat]",
         [True, 24.944071],
     ),
-    "analysis": ("[len(places), len(m.answers), (folder / 'cafes.html').exists()]", [36, 6, True]),
+    "analysis": ("[len(ranked) == len(m.answers) > 20, bool(ranked['mean'].notna().all())]", [True, True]),
     "mapaprop": ("[place.lat for place in answer.places]", [60.1668, 60.1729, 60.1655, 60.1707, None]),
 }
 
 
 @pytest.mark.once
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_each_notebook_runs(path):
+def test_each_notebook_runs(path, tmp_path):
     expression, expected = LAST_WORDS[path.stem]
     notebook = nbformat.read(path, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(f"import json; print(json.dumps({expression}))"))
-    executed(notebook, path.parent)
+    executed(notebook, shutil.copytree(path.parent, tmp_path / "run", ignore=shutil.ignore_patterns("answers")))
     assert json.loads(printed(notebook.cells[-1])) == expected
     assert "Warning" not in "".join(printed(cell) for cell in notebook.cells if cell.cell_type == "code")
+    if path.stem == "analysis":  # in this test, since the notebook's port is fixed
+        again = executed(nbformat.read(path, as_version=4), tmp_path / "run")
+        assert again.cells[-1].outputs[0].data["text/plain"].startswith("Usage(requests=0, tokens=0")
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_each_notebook_ships_with_a_map(path):
+    assert "data:image/png" in path.read_text("utf-8")
 
 
 def test_a_saved_notebook_has_the_answer_and_its_view_but_no_key(sandbox, monkeypatch, tmp_path):
