@@ -1,9 +1,9 @@
-"""Prints a Markdown table for each part: `lab`, `library` and `scaling`."""
+"""Prints a Markdown table for each part that is named, or for all of them."""
 
 import sys
 from importlib import import_module
 
-for part in sys.argv[1:] or ["lab", "library", "scaling"]:
+for part in sys.argv[1:] or ["lab", "long_day", "library", "pictures", "suite", "scaling"]:
     module = import_module(f"benchmarks.{part}")
     print(f"\n| {' | '.join(module.COLUMNS)} |\n|{' --- |' * len(module.COLUMNS)}")
     for row in module.rows():

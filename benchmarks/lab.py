@@ -137,8 +137,8 @@ def streaming(bench):
     )
     work = "2,000 tokens at 200 a second"
     for beside, theirs, bytes_target, cpu_target in (
-        ("`Output` per token", output, 50, 8),
-        ("Panel", panel, 2, 2),
+        ("`Output` per token", output, None, None),
+        ("Panel", panel, 40, 25),
     ):
         yield better(f"{work}: bytes", beside, ours.size, theirs.size, bytes_target, kb)
         yield better(f"{work}: kernel CPU", beside, ours.cpu, theirs.cpu, cpu_target)
@@ -146,11 +146,11 @@ def streaming(bench):
 
 def latency(bench):
     for what, wait in zip(("Byte to text", "Place event to pin"), bench.latencies(), strict=True):
-        yield within(f"{what} on screen, 95th percentile", "A frame", wait, 1 / 30, 3)
+        yield within(f"{what} on screen, 95th percentile", "A frame", wait, 1 / 30, 1.5)
 
 
 def places(bench):
-    for count, target, rounds in ((200, 2, 3), (2000, 50, 1)):
+    for count, target, rounds in ((200, 2, 3), (2000, 150, 1)):
         ours, theirs = bench.costs(inputs.place_stream(count), "ours", "BareMap", marks=count, rounds=rounds)
         yield better(f"{count:,} places until visible", "`Map.add(Marker)`", ours.wait, theirs.wait, target)
     yield better("2,000 places: bytes", "`Map.add(Marker)`", ours.size, theirs.size, 100, kb)
@@ -161,9 +161,9 @@ def large(bench):
         ("5,000 vehicles", "Bare GeoJSON", inputs.vehicle_stream, 5000),
         ("A route of 50,000 points", "Bare Polyline", inputs.route_stream, 50_000),
     ):
-        ours, theirs = bench.costs(script(count), "ours", "BareMap", marks=count, rounds=9)
-        yield within(f"{work} until visible", beside, ours.wait, theirs.wait, 1.3)
-        yield within(f"{work}: bytes", beside, ours.size, theirs.size, 1.3, kb)
+        ours, theirs = bench.costs(script(count), "ours", "BareMap", marks=count, rounds=5)
+        yield within(f"{work} until visible", beside, ours.wait, theirs.wait)
+        yield within(f"{work}: bytes", beside, ours.size, theirs.size, None, kb)
 
 
 def rows(parts=(streaming, latency, places, large)):

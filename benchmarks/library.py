@@ -81,7 +81,7 @@ def remote_sandbox(options):
 
 
 def batch():
-    questions = ["Trees in Esplanadi park"] * 200
+    questions = [f"Trees in Esplanadi park{'?' * n}" for n in range(200)]  # twins would be asked once
     with remote_sandbox("delay=0.2") as client:
         client.ask_many(questions[:1], progress=False)
         ours = seconds(lambda: client.ask_many(questions, concurrency=16, progress=False))
@@ -92,15 +92,14 @@ def batch():
 def importing():
     def timed(statement):
         program = f"import time, sys; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
-        program += "; assert 'ipywidgets' not in sys.modules"
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
         return lambda: float(
             subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, env=environment)
         )
 
-    ours = timed("from kaleidr_nb import Client; Client('key', 'https://example.invalid')")
-    times = side_by_side(ours, timed("import httpx, pydantic"), rounds=15)
-    return within("Importing and building `Client`", "Importing httpx and pydantic", *times, 2)
+    ours = timed("from kaleidr_nb import KaleidrMap; KaleidrMap()")
+    times = side_by_side(ours, timed("from ipyleaflet import Map; Map()"), rounds=15)
+    return within("Importing and building a `KaleidrMap`", "`ipyleaflet.Map`", *times, 2)
 
 
 def rows():

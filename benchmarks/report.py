@@ -13,30 +13,16 @@ def kb(size):
     return f"{size / 1000:,.0f} kB"
 
 
-def better(work, beside, ours, theirs, target, unit=ms):
+def better(work, beside, ours, theirs, target=None, unit=ms):
     ratio = theirs / ours
-    return (
-        work,
-        beside,
-        unit(ours),
-        unit(theirs),
-        f"{ratio:.1f}× less",
-        f"{target}×",
-        "yes" if ratio >= target else "NO",
-    )
+    verdict = (f"{target}×", "yes" if ratio >= target else "NO") if target else ("", "")
+    return work, beside, unit(ours), unit(theirs), f"{ratio:.1f}× less", *verdict
 
 
-def within(work, beside, ours, theirs, target, unit=ms):
+def within(work, beside, ours, theirs, target=None, unit=ms):
     ratio = ours / theirs
-    return (
-        work,
-        beside,
-        unit(ours),
-        unit(theirs),
-        f"{ratio:.2f}× as much",
-        f"≤ {target}×",
-        "yes" if ratio <= target else "NO",
-    )
+    verdict = (f"≤ {target}×", "yes" if ratio <= target else "NO") if target else ("", "")
+    return work, beside, unit(ours), unit(theirs), f"{ratio:.2f}× as much", *verdict
 
 
 def seconds(work):

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pandas
 
-from kaleidr_nb import Inspector, KaleidrMap, Sandbox, check, compare, load
+from kaleidr_nb import Conversation, Inspector, KaleidrMap, Sandbox, check, compare, load
 from kaleidr_nb.answers.reader import Reader
 from kaleidr_nb.cli import main
 from kaleidr_nb.client.pacing import PAINT_INTERVAL_S
 from kaleidr_nb.protocol.capture import Capture
 from kaleidr_nb.render.entry import Entry
+from kaleidr_nb.sandbox.script import helsinki
 from kaleidr_nb.view.panel import Panel
 from tests import screen
 from tests.streams import CAFES, OPENING, WEATHER, body, end, eventually, recording_of, text
@@ -66,8 +67,24 @@ def features(sandbox, m, folder):
     def on_places(work):
         return lambda size: partial(work, recording_of(*inputs.place_stream(size), opening=[]).answer)
 
+    def sites(size):
+        known = [feature["properties"] for feature in helsinki("places.geojson")["features"]]
+        return [
+            {"name": known[n % len(known)]["name"], "tail": "?" * (1 + n // len(known))} for n in range(size)
+        ]
+
+    def journalling(size):
+        def work():
+            (folder / "journal").unlink(missing_ok=True)
+            for _ in range(2):
+                chat = Conversation(m.client, folder / "journal")
+                for _ in range(size):
+                    chat.ask(CAFES)
+
+        return work
+
     def showing(size):
-        batch = m.client.ask_many([CAFES] * size, progress=False)
+        batch = m.client.ask_rows(sites(size), "Cafés near {name}{tail}", progress=False)
         return lambda: (m.show(batch), m.clear())
 
     def check_command(path):
@@ -125,7 +142,8 @@ def features(sandbox, m, folder):
         2000,
         on_places(lambda a: (m.show(a), m.save_html(folder / "page"), m.clear())),
     )
-    yield "`m.show`: answers in a batch", 50, showing
+    yield "`m.show`: answers in a batch", 100, showing
+    yield "A journal, written and then rerun: turns", 20, journalling
     yield "Mapaprop: listings found", 500, searching
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .client.kaleidr import Client
     from .client.mapaprop import MapapropClient
     from .protocol.content import Place, Route
+    from .render.image import MapImage
     from .sandbox.sandbox import Sandbox
     from .trace.checker import check
     from .trace.comparison import compare
@@ -35,6 +36,7 @@ __all__ = [
     "Inspector",
     "KaleidrError",
     "KaleidrMap",
+    "MapImage",
     "MapapropClient",
     "Place",
     "Recording",
@@ -56,6 +58,7 @@ _HOMES = {
     "answers.batch": ["Batch"],
     "answers.answer": ["Answer"],
     "protocol.content": ["Place", "Route"],
+    "render.image": ["MapImage"],
     "sandbox.sandbox": ["Sandbox"],
     "trace.checker": ["check"],
     "trace.comparison": ["compare"],

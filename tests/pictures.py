@@ -18,7 +18,9 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def readme_pictures(tiles):
-    basemap = TileProvider(name="Helsinki", url=tiles, attribution="© OpenStreetMap contributors", max_zoom=17)
+    basemap = TileProvider(
+        name="Helsinki", url=tiles, attribution="© OpenStreetMap contributors", max_zoom=17
+    )
     with Sandbox(pace=45) as sandbox:
         sandbox.client().ask(WALK).to_image(ROOT / "docs/images/walk.gif", basemap=basemap)
 
@@ -38,6 +40,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, helsinki_tiles() as template:
         os.environ.update(KALEIDR_BASEMAP=template, KALEIDR_TILE_CACHE=f"{scratch}/tiles")
         readme_pictures(template)
-        copy = shutil.copytree(ROOT / "notebooks", Path(scratch) / "run", ignore=shutil.ignore_patterns("answers"))
+        copy = shutil.copytree(
+            ROOT / "notebooks", Path(scratch) / "run", ignore=shutil.ignore_patterns("answers")
+        )
         for each in sorted(ROOT.glob("notebooks/*.ipynb")):
             with_plain_outputs(each, copy)

@@ -38,7 +38,9 @@ def test_each_notebook_runs(path, tmp_path):
     expression, expected = LAST_WORDS[path.stem]
     notebook = nbformat.read(path, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(f"import json; print(json.dumps({expression}))"))
-    executed(notebook, shutil.copytree(path.parent, tmp_path / "run", ignore=shutil.ignore_patterns("answers")))
+    executed(
+        notebook, shutil.copytree(path.parent, tmp_path / "run", ignore=shutil.ignore_patterns("answers"))
+    )
     assert json.loads(printed(notebook.cells[-1])) == expected
     assert "Warning" not in "".join(printed(cell) for cell in notebook.cells if cell.cell_type == "code")
     if path.stem == "analysis":  # in this test, since the notebook's port is fixed
