@@ -21,7 +21,8 @@ KaleidrMap(client).close()"""
 # A frame is on screen when the callback after it runs, so the time is taken one frame late.
 WATCH = """(name) => {
   window.shownAt = null;
-  const seen = () => document.querySelector(`[title="${name}"]`) && !document.querySelector("[aria-busy=true]");
+  const has = (selector) => document.querySelector(selector);
+  const seen = () => has(`[title="${name}"]`) && !has("[aria-busy=true]");
   const look = () => requestAnimationFrame(seen() ? () => (shownAt = Date.now()) : look);
   look();
 }"""

@@ -79,7 +79,7 @@ def features(sandbox, m, folder):
             for _ in range(2):
                 chat = Conversation(m.client, folder / "journal")
                 for _ in range(size):
-                    chat.ask(CAFES)
+                    chat.ask(CAFES, history=False)  # or each request would be longer than the last
 
         return work
 

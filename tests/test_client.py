@@ -184,18 +184,8 @@ print(list({"ipywidgets", "ipyleaflet", "anywidget", "IPython", "pandas"} & set(
 def test_the_public_names():
     assert {name for name in kaleidr_nb.__all__ if getattr(kaleidr_nb, name)} == {
         *("KaleidrMap", "Client", "MapapropClient", "Sandbox", "Inspector", "load", "check", "compare"),
-        *(
-            "Answer",
-            "Batch",
-            "Place",
-            "Recording",
-            "Route",
-            "KaleidrError",
-            "errors",
-            "events",
-            "expect",
-            "Conversation",
-        ),
+        *("Answer", "Batch", "Place", "Recording", "Route", "KaleidrError", "errors", "events"),
+        *("expect", "Conversation", "MapImage"),
     }
 
 

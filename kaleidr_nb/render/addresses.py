@@ -10,7 +10,8 @@ from ..protocol.writing import UNSPACED
 from .html import is_web_address
 
 _CONTACT = re.compile(r"tel:[+(]*\d[\w%().,;=+-]*|mailto:[^\s<>\"]+", re.I)
-_LETTER = rf"[^\W_{UNSPACED}]"
+# Of the scripts that put spaces between words. Listing the others instead takes 0.2 s to compile.
+_LETTER = r"(?-i:(?=\w)[0-9A-Za-z\xc0-\u0dff\u10a0-\u10ff\u1200-\u139f\u1e00-\u1fff])"
 _HOST = rf"{_LETTER}(?:{_LETTER}|-)*+"
 _PLAIN = rf"(?:{_LETTER}|[-_/.,:;!?#%&=+@$']|\*(?!\*)|~(?!~))"
 # Text that follows with no space is no part of an address. A page's name in such a script is, which comes

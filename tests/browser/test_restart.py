@@ -9,10 +9,10 @@ from ..test_history import asked
 from .seen import answered, pins_in_view
 
 SCREEN = """() => ({
-  text: [...document.querySelectorAll(".kal-question, .kal-prose, .kal-figures")].map((node) => node.textContent),
+  text: [...document.querySelectorAll(".kal-question, .kal-prose, .kal-figures")].map((n) => n.textContent),
   pins: pins().map((pin) => pin.options.title).sort(),
   lines: lines().map((line) => line.getLatLngs().length),
-  view: [maps.at(-1).getCenter().lat.toFixed(4), maps.at(-1).getCenter().lng.toFixed(4), maps.at(-1).getZoom()],
+  view: [...Object.values(maps.at(-1).getCenter()).map((n) => n.toFixed(4)), maps.at(-1).getZoom()],
 })"""
 
 
