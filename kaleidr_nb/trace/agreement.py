@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from ..answers.answer import Answer
 from ..answers.scene import EDGE_TOLERANCE, framing_of
@@ -15,8 +13,9 @@ from ..protocol.camera import Framing, project
 from ..protocol.cards import SatelliteCard, WeatherCard
 from ..protocol.content import Route, Way
 from ..protocol.events import RouteEvent
-from ..protocol.geo import EARTH_RADIUS_M, Box, Point, length_m, metres_between, near
+from ..protocol.geo import Box, Point, length_m, metres_between, near
 from ..units import distance
+from .gaps import Course
 from .suspicion import Pointer, Suspicion
 from .timeline import Timeline
 
@@ -24,7 +23,6 @@ _HIGHLIGHT_SLACK_M = 30
 # A line ends on the nearest road, or at a transit stop, which can be well short of a park's or an
 # airport's pin. The longer the trip, the larger such a place tends to be.
 _ROAD_SLACK_M, _TRANSIT_SLACK_M, _MOST_SLACK_M, _SLACK_SHARE = 200, 1000, 5000, 0.1
-_MOST_STOPS = 25  # each is measured against the whole line
 _TOO_WIDE = 10  # times what is drawn: over three zoom levels
 _FEW_BLOCKS = 2**-15  # of the world's width; a view of this size is close enough for anything
 _WIDEST_REGION = 0.5  # of the world's width; one pin may stand for a country that the camera frames
@@ -35,7 +33,8 @@ def disagreements(timeline: Timeline) -> Iterator[Suspicion]:
     pins = {place.name: (timeline.drawn_at(place), place.point) for place in answer.places if place.point}
     yield from _stray_highlights(timeline, pins)
     for route in answer.routes:
-        yield from _missed_places(timeline, route, pins)
+        yield from _missed_ends(timeline, route, pins)
+        yield from _missed_stop(timeline, route)
     # An early fit is not meant to hold later pins, so only a complete answer's camera is judged.
     if answer.fit and answer.status == "complete" and (camera := framing_of([answer])):
         fitted_at = timeline.drawn_at(answer.fit)
@@ -60,7 +59,7 @@ def _stray_highlights(timeline: Timeline, pins: _Pins) -> Iterator[Suspicion]:
                 yield Suspicion(max(index, pinned_at), "stray-highlight", text, pointers)
 
 
-def _missed_places(timeline: Timeline, route: Route, pins: _Pins) -> Iterator[Suspicion]:
+def _missed_ends(timeline: Timeline, route: Route, pins: _Pins) -> Iterator[Suspicion]:
     drawn_at = timeline.drawn_at(route)
     ways: list[Way] = [way for way in (route, *route.alternatives) if len(way.coordinates) > 1]
     for role, verb, end in (("origin", "starts", 0), ("destination", "ends", -1)):
@@ -75,13 +74,19 @@ def _missed_places(timeline: Timeline, route: Route, pins: _Pins) -> Iterator[Su
                 pointers = Pointer.at(tip, f"The line {verb} here"), Pointer.at(target, role.title())
                 yield Suspicion(max(drawn_at, known_at), "route-misses-place", text, pointers)
                 break
-    for stop in route.stops[:_MOST_STOPS] if len(route.coordinates) > 1 else ():
-        if stop.point and _is_too_far(route, route, gap := _metres_to_line(stop.point, route.coordinates)):
-            text = (
-                f"route “{route.title}” passes {distance(gap)} from its stop “{stop.name or 'with no name'}”"
-            )
-            yield Suspicion(drawn_at, "route-misses-place", text, (Pointer.at(stop.point, "Missed stop"),))
-            break
+
+
+def _missed_stop(timeline: Timeline, route: Route) -> Iterator[Suspicion]:
+    if not route.stops or len(route.coordinates) < 2:
+        return
+    course, slack = Course(route.coordinates), _slack_m(route, route)
+    for stop in route.stops:
+        if stop.point and (gap := course.metres_to(stop.point)) > slack:
+            name = f"its stop “{stop.name}”" if stop.name else "one of its stops"
+            text = f"route “{route.title}” passes {distance(gap)} from {name}"
+            pointer = Pointer.at(stop.point, "Missed stop")
+            yield Suspicion(timeline.drawn_at(route), "route-misses-place", text, (pointer,))
+            return
 
 
 def _stated_end(timeline: Timeline, route: Route, role: str) -> tuple[int, list[float]] | None:
@@ -99,25 +104,13 @@ def _falls_short(route: Route, way: Way, end: int, target: Point) -> bool:
         for line in filter(None, route.connectors)
         for near_end, far_end in ((line[0], line[-1]), (line[-1], line[0]))
     )
-    return _is_too_far(route, way, min([metres_between(tip, target), *bridged]))
+    gap = min([metres_between(tip, target), *bridged])
+    return gap > _ROAD_SLACK_M and gap > _slack_m(route, way)  # the first test spares measuring the line
 
 
-def _is_too_far(route: Route, way: Way, gap: float) -> bool:
-    if gap <= (_TRANSIT_SLACK_M if route.transit else _ROAD_SLACK_M):
-        return False
-    return gap > min(_SLACK_SHARE * length_m(way.coordinates), _MOST_SLACK_M)
-
-
-def _metres_to_line(point: Point, line: Sequence[Point]) -> float:
-    """On a plane laid at the point, which is exact enough for gaps of a few kilometres."""
-    lng, lat = point
-    squeeze = math.cos(math.radians(lat))
-    offsets = (complex((near(x, lng) - lng) * squeeze, y - lat) for x, y in line)
-    degrees = min(
-        abs(a + (b - a) * max(0, min(1, (a / (a - b)).real))) if a != b else abs(a)
-        for a, b in pairwise(offsets)
-    )
-    return math.radians(degrees) * EARTH_RADIUS_M
+def _slack_m(route: Route, way: Way) -> float:
+    least = _TRANSIT_SLACK_M if route.transit else _ROAD_SLACK_M
+    return max(least, min(_SLACK_SHARE * length_m(way.coordinates), _MOST_SLACK_M))
 
 
 def _outside(timeline: Timeline, box: Box, fitted_at: int) -> Iterator[Suspicion]:
