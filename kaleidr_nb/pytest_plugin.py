@@ -80,20 +80,22 @@ def kaleidr(request: pytest.FixtureRequest, _kaleidr_run: Run) -> RecordedClient
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
-    return (yield from _failing_on_problems(item))
-
-
-@pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
-    return (yield from _failing_on_problems(item))
-
-
-def _failing_on_problems(item: pytest.Item) -> Generator[None]:
     """A missing recording fails its test with its message alone, even if the test caught the error."""
     try:
-        return (yield)
-    finally:
-        if (client := item.stash.get(_CLIENT, None)) and client._problems:
-            message = "\n".join(dict.fromkeys(f"{p.message}\n{p.advice}" for p in client._problems))
-            raise pytest.fail.Exception(message, pytrace=False) from None
+        yield
+    except (Exception, pytest.fail.Exception):
+        _fail_on_problems(item)
+        raise
+    _fail_on_problems(item)
+
+
+pytest_runtest_setup = pytest_runtest_call  # a fixture may ask too
+
+
+def _fail_on_problems(item: pytest.Item) -> None:
+    if (client := item.stash.get(_CLIENT, None)) and client._problems:
+        message = "\n".join(
+            dict.fromkeys(f"{problem.message}\n{problem.advice}" for problem in client._problems)
+        )
+        raise pytest.fail.Exception(message, pytrace=False) from None

@@ -108,6 +108,12 @@ def _moved(named, name, metres):
     return {**named, name: shifted(named[name], metres)}
 
 
+def _with_detour(line):
+    (west, south), (east, north) = line[0], line[-1]
+    aside = math.atan2(north - south, (east - west) / 2) + math.pi / 2
+    return [*line[:10], shifted(line[10], 150 * math.sin(aside), 150 * math.cos(aside)), *line[11:]]
+
+
 def _without(named, name):
     return {key: value for key, value in named.items() if key != name}
 
@@ -130,7 +136,7 @@ REGRESSIONS = {
     "the highlight goes": (lambda p: {"highlight": None}, "removed highlight"),
     "the route goes": (lambda p: {"line": None}, "removed route"),
     "the route detours": (
-        lambda p: {"line": [*p["line"][:10], shifted(p["line"][10], 150, -90), *p["line"][11:]]},
+        lambda p: {"line": _with_detour(p["line"])},
         "moved route",
     ),
     "the route is reversed": (lambda p: {"line": p["line"][::-1]}, "moved route"),

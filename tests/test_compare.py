@@ -1,7 +1,7 @@
 import json
 import math
 import random
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import pytest
 
@@ -225,6 +225,14 @@ def test_in_a_conversation_a_route_left_on_the_map_is_a_change_of_the_turn_that_
 
     comparison = compare(conversation(("route_clear", {})), conversation())
     assert comparison.lines() == ["second", "  added route: r, of an earlier answer, 553 m"]
+
+
+def test_conversations_in_another_order_are_the_same(client):
+    turns = [showing(route(id), question=question) for id, question in ("ra", "sb", "rc")]
+    turns += map(client.ask, [WALK, "Clear the routes"])
+    captures = [answer.capture for answer in turns]
+    recordings = [Recording(order) for order in permutations(captures)]
+    assert [compare(recordings[0], other).same for other in recordings] == [True] * 120
 
 
 def test_the_gap_between_lines_is_what_a_search_of_every_pair_finds():

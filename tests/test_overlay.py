@@ -87,3 +87,11 @@ def test_the_repr_has_the_list_and_a_small_picture_and_fetches_no_tiles(comparis
     bundle = comparison._repr_mimebundle_()
     assert set(bundle) == {"text/html", "image/png"}
     assert "Moved, 111 m" in bundle["text/html"]
+
+
+def test_a_large_comparison_makes_few_widgets_and_says_what_its_map_leaves_out():
+    before = screen.widget_count()
+    overlay = compare(run(200, 1), run(200, 2)).show()
+    assert screen.widget_count() - before < 900
+    assert "The map shows the first 30 questions." in screen.words(overlay)
+    overlay.close()

@@ -20,6 +20,7 @@ ASKS = f"""
     def test_batch(kaleidr):
         batch = kaleidr.ask_many([{CAFES!r}, {WALK!r}], refresh=True)
         assert [answer.status for answer in batch] == ["complete"] * 2
+        assert kaleidr.recorded(batch[1]).question == {WALK!r}
 """
 ASTRAY = [*OPENING, text("Elsewhere."), place("Far Café", 60.2, 24.9441), end()]
 
@@ -60,6 +61,30 @@ def test_a_missing_recording_fails_a_test_that_catches_the_error(suite):
                 kaleidr.ask("Anything")
     """)
     assert "1 failed" in suite.run().stdout
+
+
+def test_a_live_run_with_no_key_says_so(suite):
+    output = suite.run("--kaleidr-live", "-k", "cafes").stdout
+    assert "There is no Kaleidr key." in output
+    assert "kaleidr_nb/" not in output
+
+
+def test_a_fixture_may_ask_and_other_streams_are_recorded_too(suite, sandbox):
+    suite.write(f"""
+        import pytest
+
+        @pytest.fixture
+        def about(kaleidr):
+            return kaleidr.summary(name="Kiasma")
+
+        def test_streams(kaleidr, about):
+            with kaleidr.stream({CAFES!r}) as stream:
+                assert "place" in [event.type for event in stream]
+            assert about.text
+    """)
+    assert "pytest --kaleidr-record test_maps.py::test_streams" in suite.run().stdout
+    suite.run("--kaleidr-record", service=sandbox)
+    assert suite.run().returncode == 0
 
 
 def test_recordings_are_named_after_their_questions_and_hold_no_key_or_quota(recorded, sandbox):

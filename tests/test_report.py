@@ -1,5 +1,6 @@
 """The report of a comparison, and the gallery of a check."""
 
+import random
 import re
 from html.parser import HTMLParser
 
@@ -11,6 +12,7 @@ from kaleidr_nb.cli import main
 from .browser.hosts import helsinki_tiles
 from .regressions import TOLERANCE_M, run
 from .streams import CAFES, ROOT, WALK, answer_of, end, place, route
+from .test_bad_data import BAD, FIELDS, MISSING, broken
 
 MARKUP = '"><script>alert(1)</script><img src=x onerror=alert(1)>'
 
@@ -122,3 +124,15 @@ def test_the_gallery_pictures_every_answer_with_failures_first(client, path, tmp
     ]
     assert "swapped-coordinates" in page.texts("section")[1]
     assert len(page.named("figure")) == 5
+
+
+@pytest.mark.once
+def test_every_broken_field_can_be_compared_and_reported(path):
+    chance = random.Random(7)
+    fields = [field for field in FIELDS.values() for _ in range(2)]
+    old = Batch(broken(*field, chance.choice([MISSING, 0, 90, "word"])).answer for field in fields)
+    new = Batch(broken(*field, chance.choice(BAD)).answer for field in fields)
+    comparison = compare(old, new)
+    assert compare(new, new).same
+    assert len(page_of(comparison, path).named("figure")) == 3 * sum(not p.same for p in comparison.pairs)
+    assert comparison.to_image(format="svg").data.startswith(b"<svg")

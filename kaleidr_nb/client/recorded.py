@@ -19,7 +19,7 @@ import httpx
 from ..answers.answer import Answer
 from ..answers.loading import load
 from ..answers.recording import Recording
-from ..errors import KaleidrError, RecordingError, UsageError
+from ..errors import ConfigurationError, KaleidrError, RecordingError, UsageError
 from ..files import check_writable
 from ..protocol.capture import Capture
 from ..protocol.events import Quota
@@ -61,7 +61,7 @@ class RecordedClient(Client):
         self._folder, self._run, self._how_to_record = folder, run, how_to_record
         self._given: list[tuple[Answer, Path]] = []
         self._problems: list[KaleidrError] = []
-        """Missing or unsaved recordings. A batch or a test may swallow these, and must fail all the same."""
+        """Such as a missing recording. A batch or a test may swallow these, and must fail all the same."""
 
     def conversation(self) -> Conversation:
         """A new conversation, whose follow-ups are recorded with the questions that led to them."""
@@ -75,13 +75,13 @@ class RecordedClient(Client):
         It raises `RecordingError` if none is saved, and `UsageError` for another client's answer.
         """
         for given, path in self._given:
-            if given.capture is answer.capture:
+            if given.capture.frames is answer.capture.frames:  # a batch's rows have copies of the capture
                 return Recording([self._saved(path, answer.question)]).answer
         raise UsageError("This answer did not come from this test's kaleidr fixture.", "Pass one that did.")
 
     def _call(self, dialect: str, content: bytes, question: str | None, refresh: bool) -> Call[Answer]:
-        path = self._path(dialect, content, question)
         try:
+            path = self._path(dialect, content, question)
             if self._run.mode == "replay" or path in self._run.fresh:
                 capture = self._run.fresh.get(path) or self._saved(path, question)
                 call = Call.replaying(replace(capture, origin="cache"))
@@ -90,7 +90,7 @@ class RecordedClient(Client):
                 call = super()._call(dialect, content, question, refresh)
                 if self._run.claims:
                     self._record(call, path, self._run.claims)
-        except (RecordingError, UsageError) as problem:
+        except (ConfigurationError, RecordingError, UsageError) as problem:
             self._problems.append(problem)
             return Call.refused(question, problem)
         call.on_close.append(lambda answer: self._note(answer, path))

@@ -10,6 +10,7 @@ from typing import Any
 from ..answers.privacy import public_answer
 from ..answers.recording import Recording
 from ..files import replace_file
+from ..protocol.camera import tiles_under
 from ..render.basemap import DEFAULT, basemap_of
 from ..render.cases import checked_case, pair_case
 from ..render.figure import Backdrop
@@ -20,7 +21,7 @@ from ..render.viewport import Viewport
 from ..trace.checker import Report
 from ..trace.comparison import Comparison
 from ..units import counted
-from .basemap_tiles import basemap_tiles
+from .basemap_tiles import MAX_TILES, basemap_tiles
 from .pictures import HEIGHT, WIDTH
 
 
@@ -30,11 +31,12 @@ def engraver(basemap: Any = DEFAULT) -> Engraver:
     def ground(plates: Sequence[Plate]) -> Backdrop:
         if tiles is None:
             return Backdrop()
-        # Also under the views that `to_image` takes, since those are the tiles that it saves.
-        views = [Viewport.on(plate.sheet, WIDTH, HEIGHT).view for plate in plates]
+        # Under the views that `to_image` takes, since those are the tiles that it saves.
+        viewports = [Viewport.on(plate.sheet, WIDTH, HEIGHT) for plate in plates]
+        distinct = {tuple(tiles_under(v.view, int(v.view.zoom), MAX_TILES)): v for v in viewports}
         images = {}
-        for view in dict.fromkeys([*views, *(plate.view for plate in plates)]):
-            images.update(basemap_tiles(tiles, Viewport(view), cached_only=True)[0])
+        for viewport in distinct.values():
+            images.update(basemap_tiles(tiles, viewport, cached_only=True)[0])
         return Backdrop(images, one_line(tiles.credit), tiles.opacity)
 
     return Engraver(ground)

@@ -18,12 +18,12 @@ from .findings import pointing_at
 from .html import optional, tag
 from .marks import GREEN, RED, Dot, Mark, Pin, Ring, Stroke, popup
 from .overlay import (
-    CLOSEST_ZOOM,
     answer_sheet,
+    changed_points,
     changes_html,
     frame_round,
     key_of,
-    overlay_sheet,
+    overlay_on,
     points_of,
     side_sheets,
     title_of,
@@ -37,6 +37,7 @@ _SHRINK = WIDTH / MAP_SIZE[0]
 """A picture of an answer shows the ground that a full-size map does, at this scale."""
 
 _MOST_REASONS = 50
+_CLOSEST_ZOOM = 18.0  # parts two pins that are 10 m apart
 _LEAST_SEEN_PX = 30  # a shorter move hides behind its own pin
 _BESIDE_THE_BOX = 0.005  # degrees; a pin this near a camera's box is likely on screen
 
@@ -75,12 +76,13 @@ def pair_plates(pair: Pair) -> list[Plate]:
     plates = [
         Plate(caption, sheet, view, notes=_notes(answer, sheet)) for caption, answer, sheet, view in sides
     ]
-    both = overlay_sheet([pair])
-    least_m = _LEAST_SEEN_PX * Viewport(_filled_by(both.framing)).metres_per_pixel
-    if all(0 < (c.distance_m or 0) < least_m for c in pair.changes if c.part != "camera"):
-        both = overlay_sheet([pair], close_up=True)
+    both = overlay_on([pair], [sheets])
+    view = _filled_by(both.framing)
+    moves = [change.distance_m or math.inf for change in pair.changes if change.part != "camera"]
+    if moves and max(moves) < _LEAST_SEEN_PX * Viewport(view).metres_per_pixel:
+        view = _filled_by(frame_round(changed_points(pair), _CLOSEST_ZOOM))
     notes = [f"The status changed: {change.name}." for change in pair.changes if change.part == "status"]
-    return [*plates, Plate("Overlaid", both, _filled_by(both.framing), key_of([pair]), notes)]
+    return [*plates, Plate("Overlaid", both, view, key_of([pair]), notes)]
 
 
 def answer_plate(answer: Answer, caption: str = "") -> Plate:
@@ -133,7 +135,7 @@ def unmet_plates(unmet: Unmet) -> list[Plate]:
     legend = [(GREEN, "expected")] * bool(wanted) + [(RED, "at fault")] * bool(wrong)
     return [
         plate,
-        Plate("Against the expectation", sheet, _filled_by(frame_round(points, CLOSEST_ZOOM)), legend),
+        Plate("Against the expectation", sheet, _filled_by(frame_round(points, _CLOSEST_ZOOM)), legend),
     ]
 
 

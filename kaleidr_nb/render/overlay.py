@@ -33,16 +33,25 @@ COLORS: dict[Kind, str] = {
     "changed": VIOLET,
 }
 _GLYPHS: dict[Kind, str] = {"added": "+", "removed": "−", "moved": "»", "renamed": "Δ", "changed": "Δ"}
-CLOSEST_ZOOM = 18.0  # parts two pins that are 10 m apart
+_MOST_LINKS = 200  # from where a pin was to where it is; each is a widget on a live map
 _ROOM = (64.0, 64.0, 56.0, 64.0)  # pixels for pins and their names, and for the credits
 
 
-def overlay_sheet(pairs: Sequence[Pair], *, close_up: bool = False) -> Sheet:
-    """The changes over what stayed the same. It frames all of both runs, or with `close_up` the changes."""
+def overlay_sheet(pairs: Sequence[Pair]) -> Sheet:
+    """The changes over what stayed the same, for the questions that changed if any did."""
     pairs = [pair for pair in pairs if not pair.same] or pairs
-    sides = [side_sheets(pair) for pair in pairs]
+    return overlay_on(pairs, list(map(side_sheets, pairs)))
+
+
+def overlay_on(pairs: Sequence[Pair], sides: Sequence[tuple[Sheet, Sheet]]) -> Sheet:
+    """The overlay of pairs whose `side_sheets` are at hand."""
     changes = [change for pair in pairs for change in _drawable(pair)]
     changed = _one_pin_a_spot(mark for change in changes for mark in _change_marks(change))
+    links = [
+        Stroke([was, now], AMBER, 3, dashes="2 6")
+        for change in sorted(changes, key=lambda change: -(change.distance_m or 0))[:_MOST_LINKS]
+        if change.kind == "moved" and (was := _point_of(change.before)) and (now := _point_of(change.after))
+    ]
     taken = set(map(_outline_of, changed))
     unchanged = [
         _tinted(mark, GREY, is_faint=True)
@@ -50,16 +59,21 @@ def overlay_sheet(pairs: Sequence[Pair], *, close_up: bool = False) -> Sheet:
         for mark in (after if pair.after and pair.after.status == "complete" else before).marks
         if _outline_of(mark) not in taken
     ]
-    framed = [*changed, *unchanged]
-    if close_up:  # the camera's boxes would undo it
-        framed = [mark for c in changes if c.part != "camera" for mark in _change_marks(c)] or framed
-    points = [point for mark in framed for point in points_of(mark)]
-    framing = frame_round(points, CLOSEST_ZOOM if close_up else DEFAULT_MAX_ZOOM + 1)
+    points = [point for mark in (*changed, *unchanged) for point in points_of(mark)]
+    framing = frame_round(points, DEFAULT_MAX_ZOOM + 1)
     credits: dict[str, Credit] = {}
     for credit in (credit for both in sides for sheet in both for credit in sheet.credits_without_weather):
         known = credits.setdefault(credit.attribution.text, Credit([], credit.attribution))
         known.subjects.extend(subject for subject in credit.subjects if subject not in known.subjects)
-    return Sheet({"Unchanged": Group(unchanged), "Changes": Group(changed)}, list(credits.values()), framing)
+    return Sheet(
+        {"Unchanged": Group(unchanged), "Changes": Group([*links, *changed])}, list(credits.values()), framing
+    )
+
+
+def changed_points(pair: Pair) -> list[Point]:
+    """Where its changes are. The camera's boxes would say nothing of that."""
+    marks = (mark for change in pair.changes if change.part != "camera" for mark in _change_marks(change))
+    return [point for mark in marks for point in points_of(mark)]
 
 
 def side_sheets(pair: Pair) -> tuple[Sheet, Sheet]:
@@ -72,8 +86,8 @@ def answer_sheet(answer: Answer | None, earlier_routes: Sequence[Route] = ()) ->
     """One answer's map, over the routes that it left of earlier turns."""
     if answer is None:
         return Sheet()
-    earlier = Answer(routes=list(earlier_routes))
-    return sheet_of([Turn(earlier, "earlier"), Turn(replace(answer, clears_routes=False), "answer")])
+    earlier = [Turn(Answer(routes=list(earlier_routes)), "earlier")] if earlier_routes else []
+    return sheet_of([*earlier, Turn(answer, "answer")])
 
 
 def frame_round(points: Sequence[Point], max_zoom: float) -> Framing | None:
@@ -163,8 +177,6 @@ def _change_marks(change: Change) -> Iterator[Mark]:
         before, after = None, change.routes[1] or after
     yield from _marks_of(after, change, is_old=False)
     if change.kind == "moved" and (was := _point_of(before)):
-        if now := _point_of(after):
-            yield Stroke([was, now], AMBER, 3, dashes="2 6")
         yield Dot(was, popup(f"{change.name} (before)", note="Was here"), RED, "hollow")
     elif change.kind in ("removed", "moved"):
         yield from _marks_of(before, change, is_old=True)

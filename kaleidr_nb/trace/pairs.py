@@ -54,6 +54,8 @@ class _Side(NamedTuple):
     """The routes that earlier turns had left on the map."""
     kept: list[Route]
     """Those of them that this answer did not clear."""
+    history: int
+    """A hash of the questions before it."""
 
 
 class Run(NamedTuple):
@@ -77,7 +79,7 @@ def pairs_of(old: Run, new: Run, tolerance_m: float, ignore: Collection[str]) ->
         return Pair(a and a.answer, b and b.answer, changes, (a.kept if a else (), b.kept if b else ()))
 
     before, after = list(_sides(old)), list(_sides(new))
-    are_single = len(before) == 1 and not (old.is_batch or new.is_batch)
+    are_single = len(before) == 1 and not (old.is_batch and new.is_batch)
     is_unlabelled = any(not any(side.answer.question for side in run) for run in (before, after))
     if len(before) == len(after) and (are_single or is_unlabelled):
         return list(map(paired, before, after))
@@ -106,11 +108,13 @@ def _sides(run: Run) -> Iterator[_Side]:
     """Made from what may be written out, so that an answer is the same as its own saved recording."""
     drawn = [answer for answer in run.answers if not Turn(answer, "").is_summary] or run.answers
     on_map: list[Route] = []
+    history = 0
     for answer in map(public_answer, drawn):
         scene = scene_of([[Answer(routes=on_map)], [answer]]) if on_map else None
         kept = [route for at, route in scene.routes if at == 0] if scene else []
-        yield _Side(answer, on_map, kept)
-        on_map = [] if run.is_batch else [*kept, *answer.routes]
+        yield _Side(answer, on_map, kept, history)
+        if not run.is_batch:
+            on_map, history = [*kept, *answer.routes], hash((history, answer.question))
 
 
 def _clearing(a: _Side, b: _Side) -> Iterator[Change]:
@@ -118,7 +122,8 @@ def _clearing(a: _Side, b: _Side) -> Iterator[Change]:
     if a.answer.status != b.answer.status:
         return
     if a.found or b.found:
-        if len(a.found) - len(a.kept) != len(b.found) - len(b.kept):
+        # After other questions, the two maps held other routes to begin with.
+        if a.history == b.history and len(a.found) - len(a.kept) != len(b.found) - len(b.kept):
             pairing = Pairing(a.kept, b.kept).by(lambda route: route.title).by(lambda _: "any")
             yield from unpaired_ways("route", pairing, lambda route: f"{route.title}, of an earlier answer")
     elif not (a.answer.routes or b.answer.routes):

@@ -16,6 +16,7 @@ from .plain_output import PlainOutput
 from .stage import Stage
 
 _MOST_ROWS = 500
+_MOST_QUESTIONS = 30  # the lines of many more would pass Jupyter's limit on messages
 
 
 class Overlay(Stage):
@@ -23,7 +24,9 @@ class Overlay(Stage):
 
     def __init__(self, comparison: Comparison, **look: Any) -> None:
         self._comparison = comparison
-        self._sheet, key = overlay_sheet(comparison.pairs), key_of(comparison.pairs)
+        pairs = [pair for pair in comparison.pairs if not pair.same] or comparison.pairs
+        self._sheet, key = overlay_sheet(pairs[:_MOST_QUESTIONS]), key_of(pairs[:_MOST_QUESTIONS])
+        hint = f"The map shows the first {_MOST_QUESTIONS} questions. comparison[question] shows any one."
         self._plain = PlainOutput(lambda: (Markup(comparison._repr_html_()), small_picture(self._sheet, key)))
         swatches = [
             tag("i", "swatch", style=f"--kal-tint: {color}") + word
@@ -33,6 +36,7 @@ class Overlay(Stage):
             "article",
             "entry",
             tag("div", "rest", dotted(*swatches)),
+            len(pairs) > _MOST_QUESTIONS and tag("p", "rest", hint),
             comparison_html(comparison, _MOST_ROWS, linked=True),
             # It scrolls by itself, because the transcript round it keeps to its end.
             style="display: block; max-height: 100%; overflow-y: auto; box-sizing: border-box",
