@@ -22,8 +22,11 @@ def controls(m):
 
 
 def layers(m, kind=ipyleaflet.Layer):
-    inside = [layer for group in m.map.layers for layer in getattr(group, "layers", [group])]
-    return [layer for layer in inside if isinstance(layer, kind)]
+    def inside(group):
+        for layer in group.layers:
+            yield from inside(layer) if type(layer).__name__ in ("Folder", "LayerGroup") else [layer]
+
+    return [layer for layer in inside(m.map) if isinstance(layer, kind)]
 
 
 def pins(m):
@@ -38,8 +41,25 @@ def dots(m):
     return [feature for layer in layers(m, ipyleaflet.GeoJSON) for feature in layer.data["features"]]
 
 
+def look(pin):
+    return pin.kaleidr["pin"]
+
+
+def faded(m):
+    clouds = [layer for layer in layers(m, ipyleaflet.GeoJSON) if layer.point_style.get("look") == "faded"]
+    return [feature["properties"]["title"] for cloud in clouds for feature in cloud.data["features"]]
+
+
+def companion(m):
+    return m._controller.companion
+
+
 def credits(m):
-    return next(c.prefix for c in m.map.controls if isinstance(c, ipyleaflet.AttributionControl))
+    return " | ".join(item["html"] for item in companion(m).attributions)
+
+
+def names(m):
+    return [row[3] for table in companion(m).names for row in table["rows"]]
 
 
 def state(m):

@@ -38,7 +38,6 @@ class Scene:
     """Each item is paired with the position of the answer that it came from."""
 
     places: list[tuple[int, Place]] = field(default_factory=list)
-    earlier_places: list[tuple[int, Place]] = field(default_factory=list)
     highlights: list[tuple[int, Spot]] = field(default_factory=list)
     routes: list[tuple[int, Route]] = field(default_factory=list)
     cards: list[tuple[int, Card]] = field(default_factory=list)
@@ -50,27 +49,22 @@ def standing_routes(states: Sequence[Sequence[Answer]]) -> list[tuple[int, Route
     routes: list[tuple[int, Route]] = []
     position = 0
     for state in states:
-        gone = {key for answer in state for key in answer.cleared_route_ids}
-        gone |= {route.id for answer in state for route in answer.routes if route.id}
-        cleared = any(answer.clears_routes for answer in state)
-        routes = [] if cleared else [(index, route) for index, route in routes if route.id not in gone]
-        routes += [(index, route) for index, answer in enumerate(state, position) for route in answer.routes]
+        if any(answer.routes or answer.clears_routes or answer.cleared_route_ids for answer in state):
+            gone = {key for answer in state for key in answer.cleared_route_ids}
+            gone |= {route.id for answer in state for route in answer.routes if route.id}
+            cleared = any(answer.clears_routes for answer in state)
+            routes = [] if cleared else [(index, route) for index, route in routes if route.id not in gone]
+            routes += [(at, route) for at, answer in enumerate(state, position) for route in answer.routes]
         position += len(state)
     return routes
 
 
 def scene_of(states: Sequence[Sequence[Answer]]) -> Scene:
     """A state is one turn's answer, or a batch whose answers do not clear each other."""
-    answers = list(enumerate(chain.from_iterable(states)))
-    first = len(answers) - next((len(state) for state in reversed(states) if state), 0)
-    current = answers[first:]
-    earlier = {(p.name, p.lat, p.lng): (at, p) for at, old in answers[:first] for p in old.places if p.point}
-    places = [(index, place) for index, answer in current for place in answer.places if place.lat is not None]
-    for _, place in places if earlier else ():
-        earlier.pop((place.name, place.lat, place.lng), None)
+    last = next((state for state in reversed(states) if state), ())
+    current = list(enumerate(last, sum(map(len, states)) - len(last)))
     return Scene(
-        places=places,
-        earlier_places=list(earlier.values()),
+        places=[(index, place) for index, answer in current for place in answer.places if place.point],
         highlights=[(index, spot) for index, answer in current for spot in answer.highlights],
         routes=standing_routes(states),
         cards=[(index, card) for index, answer in current for card in answer.cards],
@@ -78,8 +72,8 @@ def scene_of(states: Sequence[Sequence[Answer]]) -> Scene:
     )
 
 
-def framing_of(answers: Sequence[Answer]) -> Framing | None:
-    """One answer's fit; with none, or for a batch, a frame round everything drawn."""
+def framing_of(answers: Sequence[Answer], also: Sequence[Point] = ()) -> Framing | None:
+    """One answer's fit; with none, or for a batch, a frame round everything drawn and the points `also`."""
     if len(answers) == 1 and (fit := answers[0].fit):
         sides = DEFAULT_PADDING if fit.padding is None else fit.padding
         padding = (
@@ -87,7 +81,7 @@ def framing_of(answers: Sequence[Answer]) -> Framing | None:
         )
         max_zoom = DEFAULT_MAX_ZOOM if fit.max_zoom is None else min(fit.max_zoom, DEEPEST_ZOOM)
         return Framing(fitted_box(fit.coordinates, answers[0]), padding, max_zoom)
-    points = list(chain.from_iterable(map(_drawn_points, answers)))
+    points = list(chain(also, *map(_drawn_points, answers)))
     if not points:
         return None
     zooms = [_REGIONAL_ZOOM.get(card.kind, DEFAULT_MAX_ZOOM) for answer in answers for card in answer.cards]

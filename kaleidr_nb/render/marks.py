@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..protocol.geo import Box, Point
@@ -12,7 +12,10 @@ BLUE, GREEN, AMBER, RED, VIOLET, GREY = "#2563eb", "#15803d", "#d97706", "#dc262
 PALETTE = (BLUE, "#ea580c", GREEN, "#db2777", VIOLET, "#0891b2", "#a16207", RED, "#65a30d", "#475569")
 
 Popup = dict[str, Any]
-"""`title`, and perhaps `note`, `rows` and `more`. The browser sets them all as text."""
+"""`title`, and perhaps `note`, `rows`, `more` and `asked`. The browser sets them all as text.
+
+In a batch, `asked` lists the questions that the mark belongs to, each as turn id, question and colour.
+"""
 
 
 class Pin(NamedTuple):
@@ -40,12 +43,15 @@ class Stroke(NamedTuple):
     weight: int = 5
     opacity: float = 0.9
     dashes: str | None = None
+    turn: str | None = None
+    """In a batch, the id of the turn that it belongs to."""
 
 
 class Ring(NamedTuple):
     point: Point
     radius_m: float
     color: str = GREEN
+    turn: str | None = None
 
 
 class Picture(NamedTuple):
@@ -65,6 +71,11 @@ def popup(title: str, fields: Mapping[str, Any] | None = None, note: str | None 
     if fields and (rows := labelled(fields)):
         content["rows"] = rows
     return content
+
+
+def points_of(marks: Iterable[Mark]) -> list[Point]:
+    """Where the marks stand, and each point of their lines."""
+    return [point for mark in marks for point in (mark.line if isinstance(mark, Stroke) else [mark.point])]
 
 
 def outline(box: Box, color: str) -> Stroke:

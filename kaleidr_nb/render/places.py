@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from ..protocol.content import Place
 from .html import label
-from .marks import AMBER, BLUE, GREY, Dot, Mark, Pin, popup
+from .marks import AMBER, BLUE, GREY, Dot, Pin, popup
 
 _LONGEST_GLYPH = 12  # an emoji with its joiners; anything longer is not an icon
 
 
-def place_mark(place: Place, *, color: str | None = None, emphasis: str = "", more: bool = False) -> Mark:
-    """`emphasis` is "highlighted" or "faded"; `more` offers the place's summary."""
+def place_mark(
+    place: Place, *, color: str | None = None, emphasis: str = "", more: bool = False
+) -> Pin | Dot:
+    """`emphasis` is "highlighted" or "faded", which is always a dot; `more` offers the place's summary."""
     assert place.point is not None
     notes = [place.category and label(place.category), place.address]
     kind, own_color = "pin", BLUE
@@ -23,7 +25,7 @@ def place_mark(place: Place, *, color: str | None = None, emphasis: str = "", mo
     details = popup(place.name, place.details, "\n".join(filter(None, notes)))
     if more:
         details["more"] = True
-    if place.source == "map":
+    if place.source == "map" or emphasis == "faded":
         return Dot(
             place.point,
             details,

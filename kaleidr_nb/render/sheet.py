@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -13,11 +13,17 @@ from ..protocol.camera import Framing
 from ..protocol.cards import LAYERS, Layer, WeatherLayer
 from ..protocol.content import Route
 from ..protocol.wire import Attribution
+from .about import about_marks
 from .cards import card_marks, look_of
 from .layers import caption_of, layer_marks
-from .marks import AMBER, PALETTE, Dot, Mark, popup
+from .marks import AMBER, PALETTE, Dot, Mark, Pin, Ring, Stroke, points_of, popup
 from .places import place_mark
 from .routes import route_marks
+
+EARLIER = "Earlier places"
+_LONGEST_QUESTION = 200  # characters, in a popup
+
+_PlaceKey = tuple[str, float | None, float | None]
 
 
 class Group(NamedTuple):
@@ -33,6 +39,22 @@ class Credit(NamedTuple):
 
     subjects: list[str]
     attribution: Attribution
+
+
+class _Past(NamedTuple):
+    """The faded places of earlier states, which the next sheet only has to add to."""
+
+    states: list[list[Turn]]
+    more: bool
+    dots: dict[_PlaceKey, Pin | Dot]
+
+
+class _Owner(NamedTuple):
+    """The question of a batch that a mark belongs to."""
+
+    turn: str
+    question: str
+    color: str
 
 
 @dataclass(frozen=True)
@@ -52,6 +74,9 @@ class Sheet:
     """The id of the turn, or the batch, that the camera is on."""
     is_guess: bool = False
     """Whether the framing only stands in for a fit that may still come."""
+    duration_ms: float = 0
+    """How long the answer asks the camera to take over its move."""
+    past: _Past | None = field(default=None, repr=False, compare=False)
 
     @property
     def marks(self) -> list[Mark]:
@@ -67,12 +92,7 @@ def map_states(turns: Sequence[Turn]) -> list[list[Turn]]:
 
 def colors_of(turns: Sequence[Turn]) -> dict[str, str]:
     """The colour of each turn that is in a batch, by id."""
-    return {
-        turn.id: PALETTE[number % len(PALETTE)]
-        for state in map_states(turns)
-        for number, turn in enumerate(state)
-        if turn.batch
-    }
+    return {owner.turn: owner.color for state in map_states(turns) for owner in _owners(state) if owner}
 
 
 def sheet_of(
@@ -83,70 +103,127 @@ def sheet_of(
     `hidden` names kinds of layer to leave out, and `more` offers each place's summary. Groups that are
     the same as in the sheet `before` are not made again.
     """
-    states, palette = map_states(turns), colors_of(turns)
+    states = map_states(turns)
     if not states:
         return Sheet()
-    drawn = [turn for state in states for turn in state]
+    drawn, current = [turn for state in states for turn in state], states[-1]
     scene = scene_of([[turn.answer for turn in state] for state in states])
-    colors = [palette.get(turn.id) for turn in drawn]
+    owners = [owner for state in states for owner in _owners(state)]
+    own = owners[-len(current) :]
+    fit = current[0].answer.fit if len(current) == 1 else None
+    is_guess = current[-1].answer.status == "streaming" and current[-1].answer.fit is None
     groups: dict[str, Group] = {}
 
-    def group(name: str, source: object, marks: Callable[[], Sequence[Mark]]) -> None:
+    def group(name: str, source: object, marks: Callable[[], Iterable[Mark]]) -> None:
         old = before and before.groups.get(name)
-        groups[name] = old if old and old.source == source else Group(marks(), source)
+        groups[name] = old if old and old.source == source else Group(list(marks()), source)
 
-    def layer_group(layers: list[Layer]) -> None:
-        name = caption_of(layers[0]).name
-        group(name, layers, lambda: [mark for layer in layers for mark in layer_marks(layer)])
+    def layer_group(layers: list[tuple[Layer, _Owner | None]]) -> None:
+        name = caption_of(layers[0][0]).name
+        group(name, layers, lambda: (_owned(m, by) for layer, by in layers for m in layer_marks(layer)))
 
-    routes = [(route, _picked(drawn[at], route), colors[at]) for at, route in scene.routes]
-    group("Routes", routes, lambda: [mark for item in routes for mark in route_marks(*item)])
-    shown = [layer for _, layer in scene.layers if layer.kind not in hidden]
-    for model in LAYERS:
-        if alike := [layer for layer in shown if isinstance(layer, model)]:
-            layer_group(list(alike))
-    group("Cards", scene.cards, lambda: [mark for _, card in scene.cards for mark in card_marks(card)])
-    earlier = [(place, colors[at]) for at, place in scene.earlier_places]
+    asked = [(turn.about, by) for turn, by in zip(current, own, strict=True) if turn.about]
     group(
-        "Earlier places",
-        (earlier, more),
-        lambda: [place_mark(place, color=color, emphasis="faded", more=more) for place, color in earlier],
+        "Asked about",
+        asked,
+        lambda: (_owned(m, by) for at, by in asked for m in about_marks(at, *(by[1:] if by else ()))),
     )
-    group("Places", (scene.places, scene.highlights, colors, more), lambda: _places(scene, colors, more))
-    first, last = states[-1][0], states[-1][-1].answer
+    routes = [(route, _picked(drawn[at], route), owners[at]) for at, route in scene.routes]
+    group(
+        "Routes",
+        routes,
+        lambda: (
+            _owned(m, by) for route, way, by in routes for m in route_marks(route, way, by and by.color)
+        ),
+    )
+    visible = [(layer, owners[at]) for at, layer in scene.layers if layer.kind not in hidden]
+    for model in LAYERS:
+        if alike := [pair for pair in visible if isinstance(pair[0], model)]:
+            layer_group(alike)
+    cards = [(card, owners[at]) for at, card in scene.cards]
+    group("Cards", cards, lambda: (_owned(m, by) for card, by in cards for m in card_marks(card)))
+    past = _past(states[:-1], more, before.past if before else None)
+    # Places that are found again leave the faded ones together, once they have all come.
+    again = set() if is_guess else past.dots.keys() & {(p.name, p.lat, p.lng) for _, p in scene.places}
+    group(EARLIER, (past, again), lambda: (dot for key, dot in past.dots.items() if key not in again))
+    group(
+        "Places",
+        (scene.places, scene.highlights, own, more),
+        lambda: [*_places(current, more).values(), *_halos(current)],
+    )
+    shown = [layer for layer, _ in visible]
     return Sheet(
         groups,
         _credits(scene, shown),
-        framing_of([turn.answer for turn in states[-1]]),
+        framing_of([turn.answer for turn in current], points_of(groups["Asked about"].marks)),
         layers=[layer for _, layer in scene.layers],
         weather=next((layer for layer in reversed(shown) if isinstance(layer, WeatherLayer)), None),
         credits_without_weather=_credits(scene, [one for one in shown if not isinstance(one, WeatherLayer)]),
-        subject=first.batch or first.id,
-        is_guess=last.status == "streaming" and last.fit is None,
+        subject=current[0].batch or current[0].id,
+        is_guess=is_guess,
+        duration_ms=(fit and fit.duration) or 0,
+        past=past,
     )
+
+
+def _owners(state: Sequence[Turn]) -> Sequence[_Owner | None]:
+    if not state[0].batch:
+        return (None,)
+    return [
+        _Owner(
+            turn.id,
+            (turn.answer.question or f"Answer {n + 1}")[:_LONGEST_QUESTION],
+            PALETTE[n % len(PALETTE)],
+        )
+        for n, turn in enumerate(state)
+    ]
+
+
+def _owned(mark: Mark, owner: _Owner | None) -> Mark:
+    if owner and isinstance(mark, Pin | Dot):
+        return mark._replace(popup={**mark.popup, "asked": [list(owner)]})
+    return mark._replace(turn=owner.turn) if owner and isinstance(mark, Stroke | Ring) else mark
 
 
 def _picked(turn: Turn, route: Route) -> int:
     return next((way for at, way in turn.picked.items() if turn.answer.routes[at : at + 1] == [route]), 0)
 
 
-def _places(scene: Scene, colors: list[str | None], more: bool) -> list[Mark]:
-    unmatched = {(index, spot.name): spot for index, spot in scene.highlights}
-    marks = [
-        place_mark(
-            place,
-            color=colors[i],
-            emphasis="highlighted" * bool(unmatched.pop((i, place.name), 0)),
-            more=more,
-        )
-        for i, place in scene.places
-    ]
-    halos = [
-        Dot(spot.point, popup(spot.name or "Highlighted"), AMBER, "halo")
-        for spot in unmatched.values()
-        if spot.point
-    ]
-    return [*marks, *halos]
+def _past(states: list[list[Turn]], more: bool, old: _Past | None) -> _Past:
+    if not old or old.more != more or old.states != states[: len(old.states)]:
+        old = _Past([], more, {})
+    if len(old.states) == len(states):
+        return old
+    dots = old.dots.copy()
+    for state in states[len(old.states) :]:
+        dots |= _places(state, more, is_faded=True)
+    return _Past(states, more, dots)
+
+
+def _places(state: Sequence[Turn], more: bool, is_faded: bool = False) -> dict[_PlaceKey, Pin | Dot]:
+    """A place that several questions of a batch found is one mark, in the first one's colour."""
+    marks: dict[_PlaceKey, Pin | Dot] = {}
+    for turn, owner in zip(state, _owners(state), strict=True):
+        highlighted = {spot.name for spot in turn.answer.highlights}
+        for place in turn.answer.places:
+            if place.lat is None or place.lng is None:
+                continue
+            if (key := (place.name, place.lat, place.lng)) not in marks:
+                emphasis = "faded" if is_faded else "highlighted" * (place.name in highlighted)
+                highlighted.discard(place.name)
+                marks[key] = place_mark(place, color=owner and owner.color, emphasis=emphasis, more=more)
+            if owner:
+                marks[key].popup.setdefault("asked", []).append(list(owner))
+    return marks
+
+
+def _halos(state: Sequence[Turn]) -> Iterable[Mark]:
+    """Highlighted spots that are not among their answer's places."""
+    for turn, owner in zip(state, _owners(state), strict=True):
+        located = {place.name for place in turn.answer.places if place.lat is not None}
+        for name, spot in {spot.name: spot for spot in turn.answer.highlights}.items():
+            if spot.point and name not in located:
+                yield _owned(Dot(spot.point, popup(name or "Highlighted"), AMBER, "halo"), owner)
 
 
 def _credits(scene: Scene, layers: list[Layer]) -> list[Credit]:

@@ -1,192 +1,158 @@
-"""Marks as ipyleaflet layers. A layer is never changed: it is kept, or replaced and closed."""
+"""Keeps one group of layers equal to some marks, in few messages.
+
+A layer never changes while it is on the map: it is kept, or replaced.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
 
 import ipyleaflet
-import ipywidgets
-import traitlets
 
-from ..protocol.geo import cut_at_world_edge, near
-from ..render.html import tag
-from ..render.marks import BLUE, Dot, Mark, Picture, Pin, Ring, Stroke
-from .leaflet import WEATHER_PANE
+from ..render.looks import MAX_MARKERS, as_drawn
+from ..render.marks import Dot, Mark, Picture, Pin, Ring, Stroke
+from .leaflet import keep_on
+from .pieces import Folder, Marker, Shape, cloud_for, layer_for, marker_for, style_key
 
-MAX_MARKERS = 100  # each is two widgets; past this, pins are dots on a canvas
-_DOTS_PER_LAYER = 1000  # so that one more dot does not send them all again
-_DOT_STYLES: dict[str, dict[str, Any]] = {
-    "solid": {"radius": 6, "color": "#fff", "weight": 1.5, "fillOpacity": 0.95},
-    "faded": {"radius": 4, "stroke": False, "fillOpacity": 0.4},
-    "hollow": {"radius": 5, "weight": 3, "fillColor": "#fff", "fillOpacity": 1},
-    "halo": {"radius": 11, "weight": 3, "fillOpacity": 0.25},
-}
+_SHAPES_PER_CLOUD = 1000  # so that one changed dot does not send them all again
+_CLOUDS_PER_FOLDER = 16  # so that the list of layers stays short in a long conversation
 
-
-class _PinIcon(ipyleaflet.DivIcon):
-    class_name = traitlets.Unicode("kal-marker").tag(sync=True, o=True)
-
-
-class _Marker(ipyleaflet.Marker):
-    kaleidr = traitlets.Dict().tag(sync=True, o=True)  # the popup, which the browser builds
-
-
-class _Dots(ipyleaflet.GeoJSON):
-    kaleidr = traitlets.Bool(True).tag(sync=True, o=True)  # each feature's properties are its popup
-
-
-class _Line(ipyleaflet.Polyline):
-    interactive = traitlets.Bool(False).tag(sync=True, o=True)  # or it would take the clicks on dots
-
-
-class _Ring(ipyleaflet.Circle):
-    interactive = traitlets.Bool(False).tag(sync=True, o=True)
-
-
-class _Cloud(NamedTuple):
-    point: Sequence[float]
-    color: str
-    look: str
-    dots: list[Pin | Dot]
-
-
-_Piece = Pin | Stroke | Ring | Picture | _Cloud
+_Single = Pin | Stroke | Ring | Picture
+_Cloud = tuple[list[Shape], ipyleaflet.Layer]
 
 
 class Group:
-    """One of our layer groups on the map. It is there only while it has something to show."""
+    """It is on the map only while it has something to show, or is about to."""
 
-    def __init__(self, on: ipyleaflet.Map, name: str) -> None:
+    def __init__(self, on: ipyleaflet.Map, name: str, owner: str) -> None:
         self._map = on
         self._name = name
-        self._group: ipyleaflet.LayerGroup | None = None
-        self._drawn: list[tuple[_Piece, ipyleaflet.Layer]] = []
+        self._owner = owner
+        self._folder: Folder | None = None
+        self._open: set[ipyleaflet.Layer] = set()
+        self._messages = 0
+        self._reset()
+
+    def _reset(self, meridian: float = 0) -> None:
         self._marks: Sequence[Mark] | None = None
-        self._meridian = 0.0
+        self._meridian = meridian
+        self._layers: tuple[ipyleaflet.Layer, ...] = ()
+        self._singles: list[tuple[_Single, ipyleaflet.Layer]] = []
+        self._clouds: list[_Cloud] = []
+        self._bundles: dict[tuple[ipyleaflet.Layer, ...], ipyleaflet.Layer] = {}
+        self._spare: list[Marker] = []
 
-    def draw(self, marks: Sequence[Mark], meridian: float = 0) -> None:
-        if marks is self._marks and meridian == self._meridian:
-            if self._group and self._group not in self._map.layers:
-                self._map.add(self._group)  # the user has reset the map's layers
-            return
+    def draw(self, marks: Sequence[Mark], meridian: float = 0, expects_more: bool = False) -> int:
+        """Returns about how many messages that took."""
+        self._messages = 0
+        if meridian != self._meridian:
+            self._reset(meridian)
+        is_changed = marks is not self._marks
+        if is_changed:
+            self._arrange(as_drawn(marks))
+        self._show(expects_more)
+        if is_changed:
+            self._close_all_but({*self._layers, *chain(*self._bundles), *self._spare})
         self._marks = marks
-        spare = defaultdict(list)
-        for piece, layer in self._drawn:
-            spare[_key(piece) if meridian == self._meridian else None].append((piece, layer))
-        self._drawn, self._meridian = [], meridian
-        for piece in _pieces(marks):
-            twins = spare[_key(piece)]
-            index = next((index for index, (other, _) in enumerate(twins) if other == piece), None)
-            self._drawn.append((piece, _layer(piece, meridian)) if index is None else twins.pop(index))
-        self._show(tuple(layer for _, layer in self._drawn))
-        for _, layer in (pair for twins in spare.values() for pair in twins):
+        return self._messages
+
+    def close(self) -> None:
+        """Take everything off the map. The next draw makes it anew."""
+        self._reset()
+        self._show(expects_more=False)
+        self._close_all_but(set())
+
+    def _arrange(self, marks: Sequence[Mark]) -> None:
+        singles: list[_Single] = [
+            mark
+            for mark in marks
+            if not isinstance(mark, Dot) and (not isinstance(mark, Stroke) or len(mark.line) > 1)
+        ]
+        shapes: list[Shape] = [mark for mark in marks if isinstance(mark, Dot)]
+        if len(lines := [mark for mark in singles if isinstance(mark, Stroke | Ring)]) > MAX_MARKERS:
+            shapes, singles = [*lines, *shapes], [one for one in singles if isinstance(one, Pin | Picture)]
+        self._clouds = list(self._clouds_of(shapes))
+        self._singles = self._singles_of(singles)
+        pins = [layer for mark, layer in self._singles if isinstance(mark, Pin)]
+        others = [layer for mark, layer in self._singles if not isinstance(mark, Pin)]
+        self._layers = (*others, *self._bundled([layer for _, layer in self._clouds]), *pins)
+
+    def _singles_of(self, marks: list[_Single]) -> list[tuple[_Single, ipyleaflet.Layer]]:
+        old, singles = defaultdict(list), []
+        for pair in self._singles:
+            old[_key(pair[0])].append(pair)
+        for mark in marks:
+            twins = old[_key(mark)]
+            index = next((index for index, (other, _) in enumerate(twins) if other == mark), None)
+            singles.append((mark, self._layer_for(mark)) if index is None else twins.pop(index))
+        self._spare += [layer for _, layer in chain(*old.values()) if isinstance(layer, Marker)]
+        return singles
+
+    def _layer_for(self, mark: _Single) -> ipyleaflet.Layer:
+        if not isinstance(mark, Pin):
+            return self._made(layer_for(mark, self._owner, self._meridian))
+        spare = self._spare.pop(0) if self._spare else None
+        return self._made(marker_for(mark, self._owner, self._meridian, spare))
+
+    def _clouds_of(self, shapes: list[Shape]) -> Iterator[_Cloud]:
+        """The clouds whose shapes are all still wanted, and new ones for the other shapes."""
+        left, doubtful = dict(zip(map(id, shapes), shapes, strict=True)), []
+        for cloud in self._clouds:
+            if all(map(left.__contains__, map(id, cloud[0]))):
+                yield cloud
+                for key in map(id, cloud[0]):
+                    left.pop(key, None)
+            else:
+                doubtful.append(cloud)
+        alike = defaultdict(list)
+        for shape in left.values():
+            alike[style_key(shape)].append(shape)
+        for old, layer in doubtful:  # while an answer streams, its marks are made again, equal and in order
+            if (run := alike[style_key(old[0])])[: len(old)] == old:
+                yield run[: len(old)], layer
+                del run[: len(old)]
+        for run in alike.values():
+            for start in range(0, len(run), _SHAPES_PER_CLOUD):
+                part = run[start : start + _SHAPES_PER_CLOUD]
+                yield part, self._made(cloud_for(part, self._owner, self._meridian))
+
+    def _bundled(self, clouds: list[ipyleaflet.Layer]) -> list[ipyleaflet.Layer]:
+        wanted = set(clouds)
+        self._bundles = {run: folder for run, folder in self._bundles.items() if wanted.issuperset(run)}
+        bundled = set(chain(*self._bundles))
+        loose = [cloud for cloud in clouds if cloud not in bundled]
+        while len(loose) > _CLOUDS_PER_FOLDER:
+            run, loose = tuple(loose[:_CLOUDS_PER_FOLDER]), loose[_CLOUDS_PER_FOLDER:]
+            self._bundles[run] = self._made(Folder(layers=run))
+        return [*self._bundles.values(), *loose]
+
+    def _made(self, layer: ipyleaflet.Layer) -> ipyleaflet.Layer:
+        self._open.add(layer)
+        self._messages += 1
+        return layer
+
+    def _show(self, expects_more: bool) -> None:
+        if self._folder and not self._layers and not expects_more:
+            keep_on(self._map, "layers", self._folder, is_wanted=False)
+            self._folder.close()
+            self._folder = None
+        elif self._folder and self._folder.layers != self._layers:
+            self._folder.layers = self._layers
+            self._messages += 1
+        elif self._layers and not self._folder:
+            self._folder = Folder(layers=self._layers, name=self._name, owner=self._owner)
+            self._messages += 4  # with taking it off again
+        if self._folder:
+            keep_on(self._map, "layers", self._folder)  # again, if the user has reset the map's layers
+
+    def _close_all_but(self, wanted: set[ipyleaflet.Layer]) -> None:
+        for layer in self._open - wanted:
             layer.close()
-            if isinstance(layer, _Marker):
-                layer.icon.close()
-
-    def _show(self, layers: tuple[ipyleaflet.Layer, ...]) -> None:
-        if self._group and layers:
-            self._group.layers = layers
-        elif self._group:
-            self._map.layers = tuple(layer for layer in self._map.layers if layer is not self._group)
-            self._group.close()
-            self._group = None
-        elif layers:
-            self._group = ipyleaflet.LayerGroup(layers=layers, name=self._name)
-            self._map.add(self._group)
+            self._open.remove(layer)
+            self._messages += 1
 
 
-def _key(piece: _Piece) -> object:
-    return type(piece), tuple(piece.line[0] if isinstance(piece, Stroke) else piece.point)
-
-
-def _pieces(marks: Sequence[Mark]) -> Iterator[_Piece]:
-    pins = [mark for mark in marks if type(mark) is Pin]
-    if len(pins) > MAX_MARKERS:
-        pins = [pin for pin in pins if "highlighted" in pin.look][:MAX_MARKERS]
-    markers = set(map(id, pins))
-    clouds: dict[tuple[str, str], list[Pin | Dot]] = defaultdict(list)
-    for mark in marks:
-        if isinstance(mark, Dot):
-            clouds[mark.color, mark.look].append(mark)
-        elif isinstance(mark, Pin):
-            if id(mark) not in markers:
-                look = "halo" if "highlighted" in mark.look else "faded" if "faded" in mark.look else "solid"
-                clouds[mark.color, look].append(mark)
-        elif not isinstance(mark, Stroke) or len(mark.line) > 1:
-            yield mark
-    for (color, look), dots in clouds.items():
-        for start in range(0, len(dots), _DOTS_PER_LAYER):
-            yield _Cloud(dots[start].point, color, look, dots[start : start + _DOTS_PER_LAYER])
-    yield from pins
-
-
-def _layer(piece: _Piece, meridian: float) -> ipyleaflet.Layer:
-    def lat_lng(point: Sequence[float]) -> list[float]:
-        return [point[1], near(point[0], meridian)]
-
-    match piece:
-        case Pin(point, popup, glyph, color, look):
-            html = tag(
-                "div",
-                look,
-                tag("span", "", glyph),
-                style=f"--kal-tint: {color}",
-                role="img",
-                aria_label=popup["title"],
-            )
-            return _Marker(
-                location=lat_lng(point),
-                icon=_PinIcon(
-                    html=str(html),
-                    icon_size=[32, 38] if "pin" in look else [28, 28],
-                    icon_anchor=[16, 38] if "pin" in look else [14, 14],
-                ),
-                kaleidr=popup,
-                title=popup["title"],
-                draggable=False,
-                rise_on_hover=True,
-                z_index_offset=1000 if "highlighted" in look else -1000 if "faded" in look else 0,
-            )
-        case Stroke(line, color, weight, opacity, dashes):
-            parts = [[(lat, lng) for lng, lat in part] for part in cut_at_world_edge(line, meridian)]
-            return _Line(
-                locations=parts[0] if len(parts) == 1 else parts,
-                color=_known(color),
-                weight=weight,
-                opacity=opacity,
-                dash_array=dashes,
-                fill=False,
-                no_clip=False,
-            )
-        case Ring(point, radius_m, color):
-            return _Ring(
-                location=lat_lng(point), radius=round(radius_m), color=color, weight=2, fill_opacity=0.12
-            )
-        case Picture(point, corner, url):
-            bounds = [[point[1], point[0]], [corner[1], corner[0]]]
-            return ipyleaflet.ImageOverlay(url=url, bounds=bounds, opacity=0.45, pane=WEATHER_PANE)
-        case _Cloud(_, color, look, dots):
-            features = [
-                {
-                    "type": "Feature",
-                    "geometry": {
-                        "type": "Point",
-                        "coordinates": (near(dot.point[0], meridian), dot.point[1]),
-                    },
-                    "properties": dot.popup,
-                }
-                for dot in dots
-            ]
-            style = {"color": _known(color), "fillColor": _known(color), **_DOT_STYLES[look]}
-            style["pmIgnore"] = True  # or ipyleaflet's drawing plug-in builds an editor for each dot
-            return _Dots(data={"type": "FeatureCollection", "features": features}, point_style=style)
-
-
-def _known(color: str) -> str:
-    try:
-        return str(ipywidgets.Color().validate(None, color))
-    except traitlets.TraitError:
-        return BLUE
+def _key(mark: _Single) -> object:
+    return type(mark), tuple(mark.line[0] if isinstance(mark, Stroke) else mark.point)

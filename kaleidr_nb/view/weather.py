@@ -3,70 +3,73 @@
 from __future__ import annotations
 
 import asyncio
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ..client.base import BaseClient
 from ..client.loop import Job
-from ..client.tiles import MAX_TILES_PER_VIEW, TileSource
+from ..client.tiles import TileSource, weather_tiles
 from ..errors import KaleidrError
-from ..protocol.camera import TILE_PX, Tile, tiles_under
+from ..protocol.camera import Tile, View
 from ..protocol.cards import WeatherLayer
 from ..render.marks import Picture
-from .group import Group
-from .leaflet import AnswerMap
 
 _SETTLE_S = 0.1  # a drag or a zoom reports several views in a row
-_DEEPEST = 18
+
+
+def tile_marks(images: Mapping[Tile, str]) -> list[Picture]:
+    return [Picture(tile.box[:2], tile.box[2:], url) for tile, url in images.items()]
 
 
 class Weather:
-    def __init__(self, on: AnswerMap, paint: Callable[..., None]) -> None:
-        self._map = on
+    """Fetches in the background, and asks for a paint when `marks` and `problem` are new."""
+
+    def __init__(self, paint: Callable[..., None]) -> None:
+        self.marks: list[Picture] = []
+        self.problem: str | None = None
+        self.source: TileSource | None = None
         self._paint = paint
-        self._group = Group(on, "Weather")
         self._shown: tuple[WeatherLayer | None, BaseClient | None] = (None, None)
-        self._source: TileSource | None = None
         self._wanted: list[Tile] = []
         self._job: Job[None] | None = None
-        self.problem: str | None = None
 
-    def show(self, layer: WeatherLayer | None, client: BaseClient | None) -> None:
+    def show(self, layer: WeatherLayer | None, client: BaseClient | None, view: View) -> None:
         if (layer, client) != self._shown:
             self._begin(layer, client)
-        self._follow()
-
-    def _begin(self, layer: WeatherLayer | None, client: BaseClient | None) -> None:
-        self._shown, self._source, self._wanted, self.problem = (layer, client), None, [], None
-        self._group.draw([])
-        if layer and client is None:
-            self.problem = "No tiles are fetched for a recording unless you pass client=."
-        elif layer and client:
-            try:
-                self._source = TileSource(client._transport(), layer.tile_path_template or "")
-            except KaleidrError as error:
-                self.problem = error.message
-
-    def _follow(self) -> None:
-        layer, view, wanted = self._shown[0], self._map.view, []
-        if layer and self._source:
-            zoom = round(view.zoom - math.log2(max(layer.tile_size or TILE_PX, TILE_PX) / TILE_PX))
-            deepest = _DEEPEST if layer.max_zoom is None else layer.max_zoom
-            wanted = tiles_under(view, max(min(zoom, deepest), 0), MAX_TILES_PER_VIEW)
+        wanted = weather_tiles(layer, view) if layer and self.source else []
         if wanted and wanted == self._wanted:
             return
         if self._job:
             self._job.cancel()
         delay, self._wanted = _SETTLE_S if self._wanted else 0, wanted
-        self._job = Job(self._fetch(self._source, wanted, delay)) if self._source else None
+        self._job = Job(self._fetch(self.source, wanted, delay)) if self.source else None
+
+    def wait(self) -> None:
+        """Block until the tiles that are on their way have come, so that none is asked for twice."""
+
+        async def ended(job: Job[None]) -> None:
+            event = asyncio.Event()
+            job.when_done(event.set)
+            await event.wait()
+
+        if job := self._job:
+            Job(ended(job)).wait()
+
+    def _begin(self, layer: WeatherLayer | None, client: BaseClient | None) -> None:
+        self._shown, self.source, self._wanted, self.marks, self.problem = (layer, client), None, [], [], None
+        if layer and client is None:
+            self.problem = "No tiles are fetched for a recording unless you pass client=."
+        elif layer and client:
+            try:
+                self.source = TileSource(client._transport(), layer.tile_path_template or "")
+            except KaleidrError as error:
+                self.problem = error.message
 
     async def _fetch(self, source: TileSource, wanted: list[Tile], delay: float) -> None:
         await asyncio.sleep(delay)
         images, problem = await source.fetch(wanted)
 
-        def draw() -> None:
+        def take() -> None:
             if wanted is self._wanted:
-                self._group.draw([Picture(tile.box[:2], tile.box[2:], url) for tile, url in images.items()])
-                self.problem = problem and f"Weather tiles failed: {problem}."
+                self.marks, self.problem = tile_marks(images), problem and f"Weather tiles failed: {problem}."
 
-        self._paint(draw)
+        self._paint(take)

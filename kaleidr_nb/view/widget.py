@@ -65,7 +65,7 @@ class KaleidrMap(Asking[AnyClient], Pictured):
         """The server behind `demo`."""
         self._keeper = self.conversation._keeper
         self._tile_clients: dict[str, BaseClient] = {}
-        super().__init__(basemap=basemap, height=height)
+        super().__init__(map=map, basemap=basemap, height=height)
         self._keeper.watchers = [*self._keeper.watchers, self._paint]
         self._paint()
 
@@ -96,7 +96,7 @@ class KaleidrMap(Asking[AnyClient], Pictured):
             sandbox.close()
             raise
         widget.sandbox = sandbox
-        widget.map.move(*SAMPLE_VIEW)
+        widget.map.center, widget.map.zoom = list(SAMPLE_VIEW[:2]), SAMPLE_VIEW[2]
         return widget
 
     @classmethod
@@ -158,9 +158,8 @@ class KaleidrMap(Asking[AnyClient], Pictured):
     ) -> None:
         """Write the map and transcript as one page that needs no kernel."""
         self._keeper.refuse_if_closed()
-        snapshot = Snapshot(self._keeper.snapshot.turns)
-        controls = {**self._heading(snapshot), "frozen": True}
-        self._paint(lambda: save_page(path, self.map, entries_of(snapshot), controls, basemap, title))
+        snapshot = self._keeper.snapshot
+        save_page(path, self._controller, snapshot, self._heading(snapshot), basemap, title)
 
     def close(self) -> None:
         """Stop, and free the widget."""
