@@ -2,6 +2,13 @@
 
 from playwright.sync_api import expect
 
+IS_COVERED = """(map) => {
+    const tiles = layersOf(map).filter((l) => l.getElement?.()?.naturalWidth && l.getBounds);
+    const corners = [map.getBounds().getNorthWest(), map.getBounds().getSouthEast()];
+    return corners.every((corner) => tiles.some((tile) => tile.getBounds().contains(corner)));
+}"""
+"""Whether images lie under the whole of a map."""
+
 
 def pins_in_view(page, count, scope=".kaleidr"):
     page.wait_for_function(
@@ -13,7 +20,8 @@ def pins_in_view(page, count, scope=".kaleidr"):
           const across = (b) => b.left >= frame.left && b.right <= frame.right;
           const inside = (b) => across(b) && b.top >= frame.top && b.bottom <= frame.bottom;
           const apart = new Set(boxes.map((b) => `${Math.round(b.x / 8)},${Math.round(b.y / 8)}`));
-          return frame?.width > 0 && boxes.length === count && boxes.every(inside) && apart.size === count;
+          const names = root?.querySelector('.kal-names');  // hidden while the camera moves
+          return !names?.hidden && frame?.width > 0 && boxes.length === count && boxes.every(inside) && apart.size === count;
         }""",
         arg=[count, scope],
     )

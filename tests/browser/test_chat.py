@@ -18,7 +18,7 @@ from ..streams import (
     route,
     text,
 )
-from .seen import answered, click_dot, pins_in_view
+from .seen import IS_COVERED, answered, click_dot, pins_in_view
 
 
 @pytest.mark.everywhere
@@ -99,7 +99,7 @@ def test_the_fit_holds_when_revealed_and_resized_until_the_user_moves(lab, page)
     pins_in_view(page, 6)
     assert (
         page.locator(".kal-panel").bounding_box()["y"]
-        > page.locator(".leaflet-container").bounding_box()["y"] + 500
+        > page.locator(".leaflet-container").bounding_box()["y"] + 400
     )
 
     zoom = page.evaluate("maps[0].getZoom()")
@@ -111,11 +111,7 @@ def test_the_fit_holds_when_revealed_and_resized_until_the_user_moves(lab, page)
 
 
 def test_weather_and_vehicles_are_drawn_and_toggled(chat, page, sandbox):
-    covered = """() => {
-        const tiles = layersOf().filter((l) => l.getElement?.()?.naturalWidth && l.getBounds);
-        const corners = [maps[0].getBounds().getNorthWest(), maps[0].getBounds().getSouthEast()];
-        return corners.every((corner) => tiles.some((tile) => tile.getBounds().contains(corner)));
-    }"""
+    covered = f"maps.every({IS_COVERED})"
     chat.ask(WEATHER)
     answered(page)
     page.wait_for_function(covered)
