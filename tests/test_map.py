@@ -261,6 +261,7 @@ def test_names_come_with_the_fit_highlighted_first_and_follow_the_view(m, sandbo
 def test_a_fit_takes_its_duration_except_when_seeking(m):
     answer = m.ask(CAFES)
     inspector = Inspector(answer)
+    inspector.step(-1)
     assert [screen.companion(view).framing["duration"] for view in (m, inspector)] == [800, 0]
     inspector.close()
 

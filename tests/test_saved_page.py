@@ -5,6 +5,7 @@ import re
 from types import SimpleNamespace
 
 import ipyleaflet
+import pandas
 import pytest
 
 from kaleidr_nb import KaleidrMap
@@ -12,6 +13,7 @@ from kaleidr_nb import KaleidrMap
 from . import screen
 from .browser.hosts import helsinki_tiles
 from .streams import CAFES, WALK, WEATHER
+from .test_mapaprop import DONE, result
 
 
 @pytest.fixture
@@ -32,7 +34,7 @@ def saved(tmp_path):
 def test_it_waits_for_the_weather_and_asks_for_no_tile_twice(m, sandbox, saved):
     m.ask(WEATHER)
     tiles = saved(m).models("ImageOverlay")
-    paths = [request.path for request in sandbox.requests[1:]]
+    paths = [request.path for request in sandbox.requests]
     assert len(tiles) >= 20
     assert len(paths) == len(set(paths))
 
@@ -83,10 +85,12 @@ def test_it_has_the_users_layers_and_view_and_leaves_no_widget_behind(client, sa
 
 
 def test_popups_hold_no_private_column(sandbox, saved):
-    listing = {"id": "101", "name": "Flat", "lat": 60.17, "lng": 24.94, "owner_phone": "555-0199"}
-    m = KaleidrMap(sandbox.mapaprop_client(locate=[listing]))
-    m.ask("Show me flats")
-    m.ask(m.answers[-1].options[0].send_text, **m.answers[-1].options[0].fields)
+    table = pandas.DataFrame(
+        [{"id": 101, "name": "Flat", "lat": 60.17, "lng": 24.94, "owner_phone": "555-0199"}]
+    )
+    sandbox.scripts["q"] = [result(propertyIds=[101]), DONE]
+    m = KaleidrMap(sandbox.mapaprop_client(locate=table))
+    m.ask("q")
     assert "555-0199" in screen.state(m)
     page = saved(m)
     assert [marker["title"] for marker in page.models("Marker")] == ["Flat"]

@@ -33,7 +33,7 @@ class Camera:
         self._cover: View | None = None
         self._framed: tuple[str | None, Framing, bool] | None = None
         self._serial = 0
-        self._is_setting = self._is_watched = self._must_jump = False
+        self._is_setting = self._is_watched = self._is_scrubbed = False
         on.observe(self._follow, ["center", "zoom"])
 
     @property
@@ -76,9 +76,9 @@ class Camera:
             "padding": framing.padding,
             "mostPadding": MOST_PADDING,
             "maxZoom": int(framing.max_zoom),
-            "duration": 0 if self._must_jump else min(sheet.duration_ms, _LONGEST_MOVE_MS),
+            "duration": 0 if self._is_scrubbed else min(sheet.duration_ms, _LONGEST_MOVE_MS),
         }
-        self._cover, self._must_jump = None, False
+        self._cover = None
 
     def move(self) -> None:
         """Bring the map's own centre and zoom to the view that is held."""
@@ -92,8 +92,8 @@ class Camera:
             self._setting(set_traits)
 
     def take_back(self) -> None:
-        """The next `aim` jumps to its sheet's framing, even if the user has moved the map since."""
-        self._framed, self._must_jump = None, True
+        """The next `aim` frames its sheet, even if the user has moved the map. From now on it jumps."""
+        self._framed, self._is_scrubbed = None, True
 
     def take_report(self, seen: dict[str, Any]) -> None:
         """Take in what the browser shows. The map's traits alone stop syncing during an `await` cell."""

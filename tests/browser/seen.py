@@ -20,8 +20,8 @@ def pins_in_view(page, count, scope=".kaleidr"):
           const across = (b) => b.left >= frame.left && b.right <= frame.right;
           const inside = (b) => across(b) && b.top >= frame.top && b.bottom <= frame.bottom;
           const apart = new Set(boxes.map((b) => `${Math.round(b.x / 8)},${Math.round(b.y / 8)}`));
-          const names = root?.querySelector('.kal-names');  // hidden while the camera moves
-          return !names?.hidden && frame?.width > 0 && boxes.length === count && boxes.every(inside) && apart.size === count;
+          if (!root?.querySelector(".kal-names:not([hidden])")) return false; // the camera is moving
+          return frame.width > 0 && boxes.length === count && boxes.every(inside) && apart.size === count;
         }""",
         arg=[count, scope],
     )

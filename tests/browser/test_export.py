@@ -36,7 +36,9 @@ def test_from_disk_it_shows_the_saved_tiles_and_asks_openstreetmap_for_none(page
     path = tmp_path / "page.html"
     m.ask(CAFES)
     m.save_html(path, basemap=tiles)
-    path.write_text(path.read_text("utf-8").replace(tiles, "https://tile.openstreetmap.org/{z}/{x}/{y}.png"), "utf-8")
+    path.write_text(
+        path.read_text("utf-8").replace(tiles, "https://tile.openstreetmap.org/{z}/{x}/{y}.png"), "utf-8"
+    )
     open_export(page, path)
     pins_in_view(page, 6)
     page.wait_for_function(f"maps.every({IS_COVERED})")

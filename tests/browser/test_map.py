@@ -22,7 +22,13 @@ def test_40_camera_moves_on_the_users_map_end_in_the_right_view(lab, page, sandb
     views = [(60 + n % 7 / 50, 25 + n % 5 / 20, 9 + n % 6) for n in range(40)]
     for n, (lat, lng, zoom) in enumerate(views):
         last = end(actions=[fit([lng, lat], maxZoom=zoom, padding=40, duration=150 * (n % 2))])
-        sandbox.scripts[str(n)] = [*OPENING, place("First", lat + 0.01, lng), 0.06, place("Last", lat, lng), last]
+        sandbox.scripts[str(n)] = [
+            *OPENING,
+            place("First", lat + 0.01, lng),
+            0.06,
+            place("Last", lat, lng),
+            last,
+        ]
     notebook = lab(f"{making}\nm = KaleidrMap(client, map=mine)\nmine")
     notebook.run(0)
     page.locator(".kal-gauge").wait_for(state="attached")
@@ -57,15 +63,23 @@ def test_the_users_map_by_itself_has_popups_and_credits_and_is_left_as_found(lab
 
 
 def test_the_users_controls_work_and_an_unticked_group_comes_back(lab, page, sandbox, tiles):
-    sandbox.scripts["q"] = [*OPENING, route("other"), end(vehicles_layer={"vehicles": [{"lat": 60, "lng": 25}]})]
+    sandbox.scripts["q"] = [
+        *OPENING,
+        route("other"),
+        end(vehicles_layer={"vehicles": [{"lat": 60, "lng": 25}]}),
+    ]
     credit = '&copy; <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors'
     notebook = lab(
-        f"import ipyleaflet as L\nm = KaleidrMap(client, basemap=L.TileLayer(url={tiles!r}, attribution={credit!r}))\n"
-        f"m.map.add(L.LayersControl(position='topright', collapsed=False)).add(L.DrawControl())\nm.ask({WALK!r})\nm"
+        f"import ipyleaflet as L\ntiles = L.TileLayer(url={tiles!r}, attribution={credit!r})\n"
+        "m = KaleidrMap(client, basemap=tiles)\n"
+        "m.map.add(L.LayersControl(position='topright', collapsed=False)).add(L.DrawControl())\n"
+        f"m.ask({WALK!r})\nm"
     )
     notebook.run(0)
     expect(page.locator(".leaflet-draw-draw-polygon")).not_to_have_css("background-image", "none")
-    expect(page.locator(".leaflet-control-attribution")).to_have_text("© OpenStreetMap contributors, Route: ODbL 1.0")
+    expect(page.locator(".leaflet-control-attribution")).to_have_text(
+        "© OpenStreetMap contributors, Route: ODbL 1.0"
+    )
     page.get_by_label("Routes").uncheck()
     page.wait_for_function("lines().length === 0")
     notebook.ask("q")

@@ -7,6 +7,7 @@ class Popups {
     Object.assign(this, { side, map: side.map, open: null, selected: "null" });
     side.listen(this.map, "popupclose", ({ popup }) => {
       if (this.open?.popup !== popup) return;
+      popup.getElement().remove(); // or it would fade out under the next one
       this.open = null;
       setTimeout(() => this.select()); // a click on another pin closes this popup first
     });
@@ -44,7 +45,8 @@ class Popups {
   }
 
   openAt(position, content, { layer, mark, focus }) {
-    const { scale } = this.side;
+    const { scale, camera } = this.side;
+    camera.hold(); // ends a move under way, which the popup's own would leave half done
     const size = this.map.getSize();
     const lift = layer?.options.icon?.options.iconAnchor?.[1] ?? (layer ? 6 * scale : 0);
     const cameFrom = this.open?.popup.getElement().contains(document.activeElement) ? this.open.cameFrom : document.activeElement;

@@ -40,8 +40,9 @@ class MapSide {
     const layer = this.marks.find(title, lat, lng) ?? this.marks.find(title, lat);
     const position = layer?.getLatLng() ?? L.latLng(lat, lng + 360 * Math.round((this.map.getCenter().lng - lng) / 360));
     if (focus !== undefined) this.container.scrollIntoView({ block: "nearest" });
+    this.camera.hold(); // ends a move under way at its zoom
     this.camera.release();
-    this.map.setView(position, Math.round(this.map.getZoom()), { animate: false });
+    this.map.panTo(position, { animate: false });
     if (layer) this.popups.showOne(layer, focus);
     else this.popups.openAt(position, this.popups.box(title), { mark: { title, lat }, focus });
   }
