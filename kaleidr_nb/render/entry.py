@@ -42,6 +42,8 @@ class Entry:
     is_left_out: bool = False
     """Whether follow-ups go without it."""
     show_usage: bool = True
+    is_free: bool = False
+    """Whether asking costs nothing, as in a rehearsal."""
     public: bool = False
     """For other people's eyes: nothing about the organisation's plan."""
 
@@ -168,8 +170,8 @@ def _ending(entry: Entry) -> Markup:
         answer.capture.sample and "sample data",
         entry.is_left_out and "not sent as history",
     )
-    cost = "billed again" if answer.capture.frames else "billed"
-    retry = entry.can_retry and tag("button", "retry", f"Retry ({cost})", data_act="retry")
+    cost = "" if entry.is_free else " (billed again)" if answer.capture.frames else " (billed)"
+    retry = entry.can_retry and tag("button", "retry", f"Retry{cost}", data_act="retry")
     about = _about(answer) if isinstance(answer, Summary) else NOTHING
     return about + _places(answer) + failure + optional("div", "facts", optional("span", "", facts), retry)
 

@@ -1,12 +1,14 @@
 """The transcript widget's side of the wire.
 
 An entry's HTML is a row of state keys, and a paint sends only the keys that changed. Being state,
-not messages, they survive a page reload and an export, mid-stream too.
+not messages, they survive a page reload and an export, mid-stream too. The key `touched` holds each
+message's serial number, the positions that it changed, and whether it holds everything.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, compress, count
 from operator import ne
 from pathlib import Path
@@ -45,18 +47,20 @@ class _GrowingEntry:
 
 
 class Panel(anywidget.AnyWidget):
-    _esm = static("map.js", "keyboard.js", "box.js", "transcript.js")
+    _esm = static("map.js", "keyboard.js", "updates.js", "box.js", "transcript.js")
     _css = static("map.css", "transcript.css")
 
     map = traitlets.Any().tag(sync=True, **widget_serialization)
 
     def __init__(self, **traits: Any) -> None:
-        self._state: dict[str, Any] = {"entries": 0, "touched": [0, []], "controls": {}}
+        self._state: dict[str, Any] = {"entries": 0, "touched": [0, [], True], "controls": {}}
         self._rows: list[list[str]] = []
         self._entries: list[Entry] = []
         self._streaming: dict[int, _GrowingEntry] = {}
         self._changed: dict[str, Any] = {}
         self._touched: set[int] = set()
+        self._keys_used: set[str] = set()
+        self._is_afresh = False
         super().__init__(**traits)
 
     def show(self, entries: list[Entry], controls: dict[str, Any]) -> None:
@@ -64,14 +68,14 @@ class Panel(anywidget.AnyWidget):
         self.keep(len(entries))
         for position, entry in enumerate(entries):
             if self._entries[position : position + 1] != [entry]:
-                self.put(position, entry)
+                self.put(position, replace(entry, is_free=True) if controls.get("free") else entry)
         self._entries = entries
         self.flush(controls)
 
     def forget(self) -> None:
         """The next message sends everything, for a browser that may have missed some."""
-        self._changed |= {key: None for key in self._state if key.startswith("html_")}
-        self._rows, self._entries, self._streaming = [], [], {}
+        self._changed |= dict.fromkeys(self._keys_used)  # what it missed may have been a key's removal
+        self._rows, self._entries, self._streaming, self._is_afresh = [], [], {}, True
         self._state |= {"entries": None, "controls": None}
 
     def put(self, position: int, entry: Entry) -> None:
@@ -83,7 +87,7 @@ class Panel(anywidget.AnyWidget):
             self._streaming[position] = growing
             self.put_html(position, [opening, *growing.slices(entry)])
         else:
-            self.put_html(position, [opening + "".join(growing.renderer.blocks(entry))])
+            self.put_html(position, [opening + "".join(growing.renderer.blocks(entry)) + "</article>"])
 
     def put_html(self, position: int, row: Sequence[str]) -> None:
         if position == len(self._rows):
@@ -108,10 +112,12 @@ class Panel(anywidget.AnyWidget):
                 self._changed[key] = value
         if not self._changed:
             return
-        self._changed["touched"] = [self._state["touched"][0] + 1, sorted(self._touched)]
+        self._changed["touched"] = [self._state["touched"][0] + 1, sorted(self._touched), self._is_afresh]
         changed, self._changed, self._touched = self._changed, {}, set()
+        self._keys_used.update(key for key in changed if key.startswith("html_"))
         self._state.update(changed)
         self.send_state(changed)
+        self._is_afresh = False
         for key in [key for key, value in changed.items() if value is None]:
             del self._state[key]
 

@@ -14,7 +14,8 @@ const SHELL = `
     <button type="button" class="kal-stop" data-act="stop">Stop</button>
     <button class="kal-send">Ask</button>
   </form>
-  <footer class="kal-cost"></footer>`;
+  <footer class="kal-cost"></footer>
+  <style class="kal-hiding"></style>`;
 
 const BILLED = '[data-act="choose"], [data-act="retry"], .kal-form button';
 
@@ -40,17 +41,15 @@ function morph(node, wanted) {
   have.slice(want.length).forEach((child) => child.remove());
 }
 
-function entryAt(model, outbox, position) {
-  const template = document.createElement("template");
-  let html = "";
-  for (let index = 0, part; (part = model.get(`html_${position}_${index}`)); index++) html += part;
-  template.innerHTML = html;
-  const entry = template.content.firstElementChild;
-  if (outbox.holds({ turn: entry.dataset.turn })) for (const button of entry.querySelectorAll(BILLED)) button.disabled = true;
-  return entry;
+// Hides the plain outputs that stand in for the widget in a saved notebook, with their rows in JupyterLab.
+// A copy of the notebook has the same names, so a cell with no widget on show keeps its own.
+function hidingRule(names) {
+  const plain = `:is(${names.map((name) => `.${CSS.escape(name)}`)})`;
+  const row = `.jp-OutputArea-child:has(> .jp-OutputArea-output > ${plain})`;
+  return `:is(${plain}, ${row}):not(.jp-Cell:not(:has(.kal-panel)) *) { display: none !important; }`;
 }
 
-function render(model, el, outbox, mapBeside) {
+function render(model, el, updates, outbox, mapBeside) {
   el.classList.add("kal-panel", "tex2jax_ignore", "mathjax_ignore");
   el.innerHTML = SHELL;
   const $ = (name) => el.querySelector(`.kal-${name}`);
@@ -79,6 +78,8 @@ function render(model, el, outbox, mapBeside) {
     const running = (controls.running ?? null) !== null;
     $("title").textContent = controls.title ?? "";
     $("badge").textContent = controls.badge ?? "";
+    const rule = hidingRule(controls.plain ?? []);
+    if (rule !== $("hiding").textContent) $("hiding").textContent = rule; // or the whole page is styled anew
     $("cost").innerHTML = controls.cost ?? "";
     $("clear").hidden = $("ask").hidden = !controls.chat;
     $("samples").hidden = !controls.chat || !controls.samples.length || controls.mustChoose;
@@ -103,15 +104,21 @@ function render(model, el, outbox, mapBeside) {
     if (hint !== $("hint").textContent) $("hint").textContent = hint; // or a screen reader says it at every key
   }
 
+  function entryAt(position) {
+    const entry = updates.entryAt(position);
+    if (entry && outbox.holds({ turn: entry.dataset.turn })) for (const button of entry.querySelectorAll(BILLED)) button.disabled = true;
+    return entry ?? entries[position] ?? Object.assign(make("article"), { hidden: true });
+  }
+
   function paint(positions) {
     checkFollowing();
     const [count, had, restoreDrafts] = [model.get("entries"), entries.length, drafts.save()];
     while (entries.length > count) entries[entries.length - 1].remove();
     const painted = positions.filter((position) => position < entries.length);
-    for (const position of painted) morph(entries[position], entryAt(model, outbox, position));
+    for (const position of painted) morph(entries[position], entryAt(position));
     const firstWaiting = had < count && log.querySelector(".kal-waiting");
     for (let position = had; position < count; position++) {
-      log.insertBefore(entryAt(model, outbox, position), firstWaiting);
+      log.insertBefore(entryAt(position), firstWaiting);
       painted.push(position);
     }
     restoreDrafts(painted.map((position) => entries[position]));
@@ -196,12 +203,12 @@ function render(model, el, outbox, mapBeside) {
 }
 
 export default () => {
-  let outbox, mapBeside;
+  let updates, outbox, mapBeside;
   return {
     async initialize({ model }) {
-      outbox = new Outbox(model);
+      [updates, outbox] = [new Updates(model), new Outbox(model)];
       if (model.get("map")) mapBeside = await watchMap(model);
     },
-    render: ({ model, el }) => render(model, el, outbox, mapBeside),
+    render: ({ model, el }) => render(model, el, updates, outbox, mapBeside),
   };
 };
