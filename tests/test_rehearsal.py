@@ -142,6 +142,13 @@ def test_a_follow_up_out_of_its_only_context_says_what_it_followed(record, rehea
     assert [m.ask(question).notices for question in asked] == [[], ["Recorded after “Cafés”"], [], []]
 
 
+def test_an_answer_with_no_words_does_not_hide_a_context(record, rehearse):
+    for subject in ("Cafés", "Museums"):
+        record(subject, "Here."), record("Zoom in", ""), record(CLOSEST, f"closest {subject}")
+    m = rehearse(record.chat.recording)
+    assert [m.ask(question).text for question in ("Museums", "Zoom in", CLOSEST)][-1] == "closest Museums"
+
+
 def test_a_question_asked_twice_running_gets_each_answer_in_turn(record, rehearse):
     record("Cafés", "cafés"), record("More", "second"), record("More", "third")
     m = rehearse(record.chat.recording)

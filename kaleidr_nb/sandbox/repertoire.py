@@ -117,7 +117,9 @@ def _takes(turns: Sequence[Turn]) -> list[Take]:
         if turn.answer.status == "complete":
             take = Take(turn.answer.question or f"Recorded answer {number}", turn.answer, parent)
             take = takes.setdefault((take.question, parent, json.dumps(take.search)), take)
-            take.answer, leads_to[turn.id] = turn.answer, take
+            take.answer = turn.answer
+            if turn.answer.text or turn.answer.prompt:  # or else a client leaves it out of the history
+                leads_to[turn.id] = take
     return list(takes.values())
 
 
