@@ -160,6 +160,10 @@ def test_the_tolerance_holds_for_pins_lines_and_the_camera(tolerance_m, parts):
     assert [change.part for change in compare(a, b, tolerance_m).changes] == parts
 
 
+def test_an_ignored_layer_does_not_move_a_camera_that_frames_it():
+    assert said(answer_of(vehicles(60.1), end()), answer_of(vehicles(60.2), end()), ignore="layer") == []
+
+
 def test_ignored_parts_do_not_count():
     assert said(showing(trees(), place("A")), showing(), ignore="card") == ["removed place: A"]
 

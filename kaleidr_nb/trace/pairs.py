@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..answers.answer import Answer
@@ -68,7 +68,8 @@ def pairs_of(old: Run, new: Run, tolerance_m: float, ignore: Collection[str]) ->
 
     def paired(a: _Side | None, b: _Side | None) -> Pair:
         if a and b:
-            found = [*differences(a.answer, b.answer, tolerance_m), *_clearing(a, b)]
+            was, now = _without(ignore, a.answer), _without(ignore, b.answer)
+            found = [*differences(was, now, tolerance_m), *_clearing(a, b)]
         else:
             found = [
                 Change(
@@ -115,6 +116,12 @@ def _sides(run: Run) -> Iterator[_Side]:
         yield _Side(answer, on_map, kept, history)
         if not run.is_batch:
             on_map, history = [*kept, *answer.routes], hash((history, answer.question))
+
+
+def _without(ignore: Collection[str], answer: Answer) -> Answer:
+    """With no fit the camera frames all that is drawn, so an ignored tram would still move it."""
+    answer = replace(answer, cards=[]) if "card" in ignore else answer
+    return replace(answer, layers={}) if "layer" in ignore else answer
 
 
 def _clearing(a: _Side, b: _Side) -> Iterator[Change]:
