@@ -7,8 +7,9 @@ import types
 
 import ipyleaflet
 import pytest
+from IPython.utils.capture import capture_output
 
-from kaleidr_nb import Inspector, KaleidrMap, errors
+from kaleidr_nb import Inspector, KaleidrMap, compare, errors
 from kaleidr_nb.answers.turn import Turn, turns_of
 from kaleidr_nb.render.marks import Pin, Stroke
 from kaleidr_nb.render.sheet import sheet_of
@@ -16,6 +17,7 @@ from kaleidr_nb.view import allowance, group
 
 from . import screen
 from .streams import CAFES, OPENING, TRAMS, WALK, Gate, answer_of, end, eventually, fit, place, route
+from .test_history import cells
 
 PARKS = "Parks near Oodi"
 
@@ -145,12 +147,17 @@ def test_closing_is_quiet_after_a_host_has_closed_every_layer(on_mine, mine):
     assert on_mine.comm is None
 
 
-def test_colab_is_told_which_widget_manager_to_use(m, monkeypatch):
+@pytest.mark.parametrize("view", ["m", "m.inspect()", "compare(*m.answers)"])
+def test_colab_is_told_which_widget_manager_to_use(m, monkeypatch, view):
+    m.ask(WALK)
+    m.ask(CAFES)
     colab = types.SimpleNamespace(
         enable_custom_widget_manager=lambda: None, _widgets=types.SimpleNamespace(_installed_url="manager.js")
     )
     monkeypatch.setitem(sys.modules, "google.colab.output", colab)
-    assert m._display_metadata() == {
+    with cells(m=m, compare=compare) as run, capture_output() as shown:
+        run(None, f"display({view})")
+    assert shown.outputs[0].metadata == {
         "application/vnd.jupyter.widget-view+json": {
             "colab": {"custom_widget_manager": {"url": "manager.js"}}
         }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from IPython.display import display
 from markupsafe import Markup
 
 from ..client.pictures import small_picture
@@ -56,6 +55,6 @@ class Overlay(Stage):
         self._plain.follow(id(self._sheet))
 
     def _ipython_display_(self) -> None:
-        display({**self._repr_mimebundle_(), "text/plain": repr(self._comparison)}, raw=True)  # type: ignore[no-untyped-call]
+        self._display_bundle({**self._repr_mimebundle_(), "text/plain": repr(self._comparison)})
         self._plain.display()
         self._paint()

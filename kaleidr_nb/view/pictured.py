@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from IPython.display import HTML, display
+from IPython.display import HTML
 from markupsafe import Markup
 
 from ..answers.answer import Answer
@@ -97,7 +97,7 @@ class Pictured(Stage):
         bundle = self._repr_mimebundle_()
         bundle.pop("text/html", None)
         bundle["text/plain"] = f"<{type(self).__name__}>"  # a count of answers would go stale
-        display(bundle, raw=True)  # type: ignore[no-untyped-call]
+        self._display_bundle(bundle)
         self._plain.display()
         self._paint()
 

@@ -128,12 +128,13 @@ class Stage(ipywidgets.Box):
             bundle["text/html"] = static_html(answers[-20:])  # for viewers that run no widgets
         return bundle
 
-    def _display_metadata(self) -> dict[str, Any]:
-        """What anywidget gives its own outputs: in Colab, the manager that third-party widgets need."""
-        return (self._panel._repr_mimebundle_() or ({}, {}))[1]
+    def _display_bundle(self, bundle: dict[str, Any]) -> None:
+        """Display it with anywidget's metadata: in Colab, the manager that third-party widgets need."""
+        metadata = (self._panel._repr_mimebundle_() or ({}, {}))[1]
+        display(bundle, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
 
     def _ipython_display_(self) -> None:
-        display(self._repr_mimebundle_(), metadata=self._display_metadata(), raw=True)  # type: ignore[no-untyped-call]
+        self._display_bundle(self._repr_mimebundle_())
 
 
 def _check_usable(map: object, basemap: Any) -> None:
