@@ -47,7 +47,7 @@ class _GrowingEntry:
 
 
 class Panel(anywidget.AnyWidget):
-    _esm = static("map.js", "keyboard.js", "updates.js", "box.js", "transcript.js")
+    _esm = static("map.js", "keyboard.js", "updates.js", "box.js", "spot.js", "transcript.js")
     _css = static("map.css", "transcript.css")
 
     map = traitlets.Any().tag(sync=True, **widget_serialization)

@@ -16,7 +16,8 @@ class Outbox extends EventTarget {
 
   // Whether this question, or anything from this turn's buttons, is waiting already.
   holds({ turn, value }) {
-    return [...this.waiting.values()].some((other) => other.turn === turn && (turn !== undefined || other.value === value));
+    const isSame = (other) => turn !== undefined || JSON.stringify(other.value) === JSON.stringify(value);
+    return [...this.waiting.values()].some((other) => other.turn === turn && isSame(other));
   }
 
   send(request, label) {

@@ -9,6 +9,7 @@ const SHELL = `
   <div class="kal-undo">Cleared. <button class="kal-chip" data-act="undo">Undo</button></div>
   <details class="kal-samples" open><summary>Sample questions</summary><div class="kal-chips"></div></details>
   <div class="kal-hint" role="status"></div>
+  <div class="kal-near" hidden><button class="kal-chip" aria-label="Remove the spot" title="Remove the spot">📍 Near the marked spot <small>✕</small></button></div>
   <form class="kal-ask">
     <div class="kal-box"><textarea rows="1" dir="auto" aria-label="Your question"></textarea></div>
     <button type="button" class="kal-stop" data-act="stop">Stop</button>
@@ -58,6 +59,8 @@ function render(model, el, updates, outbox, mapBeside) {
   const entries = log.getElementsByTagName("article");
   const drafts = new FormDrafts(log);
   const closing = new AbortController();
+  const side = () => mapBeside(root());
+  const spot = new Spot(el, box, side, showDraft);
 
   // Follow the stream only while the reader is at the bottom.
   let [following, lastTop] = [!model.get("controls").frozen, 0];
@@ -89,7 +92,6 @@ function render(model, el, updates, outbox, mapBeside) {
     $("stop").disabled = controls.blocked;
     $("send").disabled = controls.mustChoose; // the box itself stays, with the focus and the draft
     showDraft();
-    box.placeholder = controls.mustChoose ? "Pick one of the choices above" : "Ask a question…";
     const chips = $("samples").lastElementChild;
     if (!chips.children.length) chips.append(...(controls.samples ?? []).map((text) => make("button", "kal-chip", text)));
   }
@@ -97,10 +99,11 @@ function render(model, el, updates, outbox, mapBeside) {
   function showDraft() {
     fitBox(box);
     const { chat, blocked, mustChoose } = shownControls;
+    box.placeholder = mustChoose ? "Pick one of the choices above" : spot.position ? "Ask about this spot…" : "Ask a question…";
     let hint = "";
     if (chat && blocked) hint = "A cell is waiting for this answer. To stop it, interrupt the kernel.";
     else if (mustChoose && box.value && !outbox.waiting.size) hint = "Pick one of the choices above first. Your text stays here.";
-    else if (outbox.holds({ value: box.value.trim() })) hint = "That question is waiting already.";
+    else if (outbox.holds(spot.requestFor(box.value.trim()))) hint = "That question is waiting already.";
     if (hint !== $("hint").textContent) $("hint").textContent = hint; // or a screen reader says it at every key
   }
 
@@ -143,9 +146,9 @@ function render(model, el, updates, outbox, mapBeside) {
     outbox.send(request, label);
   }
 
-  function ask(text) {
+  function ask(text, request = { act: "ask", value: text }) {
     $("samples").open = false;
-    bill({ act: "ask", value: text }, text);
+    bill(request, text);
   }
 
   box.addEventListener("input", showDraft);
@@ -159,17 +162,18 @@ function render(model, el, updates, outbox, mapBeside) {
     }
     const text = box.value.trim();
     box.focus({ preventScroll: true });
-    if (!text || outbox.holds({ value: text })) return;
+    if (!text || outbox.holds(spot.requestFor(text))) return;
     box.value = "";
-    ask(text);
+    ask(text, spot.requestFor(text));
+    spot.set(null);
   });
-  el.addEventListener("click", async (event) => {
+  el.addEventListener("click", (event) => {
     const target = event.target.closest("[data-act], [data-at], .kal-samples button");
     // The first click of two has moved things, so the second lands on something that was not aimed at.
     if (event.detail > 1 && event.target.closest(`${BILLED}, .kal-samples button`)) return event.preventDefault();
     if (!target || target.closest(".kal-form")) return;
     const { act, value, at, title } = target.dataset;
-    if (at) return (await mapBeside(root()))?.goTo(title, ...at.split(",").map(Number), event.detail === 0);
+    if (at) return side()?.goTo(title, ...at.split(",").map(Number), event.detail === 0);
     target.focus({ preventScroll: true }); // Safari leaves the focus of a clicked button to the notebook
     const request = { act, value, turn: turnOf(target) };
     if (!act) ask(target.textContent);
@@ -191,7 +195,7 @@ function render(model, el, updates, outbox, mapBeside) {
   let kept; // the widget's root, which is known only once the panel is on the page
   const sizes = new ResizeObserver(() => {
     if (!kept && (kept = root())) keepKeyboard(kept, () => ($("ask").hidden ? log : box), closing.signal);
-    mapBeside(root());
+    side();
     follow();
   });
   sizes.observe(log);
