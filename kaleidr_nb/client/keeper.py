@@ -37,6 +37,7 @@ from .journal import Journal
 from .loop import CellRun, Errands, Job, on_loop_thread
 from .pacing import Pacer
 from .rerun import Rerun, digest
+from .visits import current_visit
 
 T = TypeVar("T")
 Callback = Callable[[Any], object]
@@ -87,6 +88,7 @@ class Keeper:
         self._open: dict[str, Request] = {}
         self._cell_runs: dict[str, CellRun | None] = {}
         self._blocked: list[Errands] = []
+        self._visit = current_visit()
         self._pacer = Pacer(self._publish)
         self._snapshot = self._take_snapshot()
 
@@ -281,7 +283,9 @@ class Keeper:
         """A callback's exception is shown under the answer and printed, once, and the stream goes on."""
         for callback in self.callbacks:
             try:
-                if inspect.isawaitable(result := callback(event)):
+                with self._visit.entered():
+                    result = callback(event)
+                if inspect.isawaitable(result):
                     await result
             except (Exception, SystemExit) as fault:  # SystemExit would end the loop for every widget
                 name = getattr(callback, "__name__", type(callback).__name__)

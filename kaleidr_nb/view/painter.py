@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ..client.loop import on_loop_thread
+from ..client.visits import current_visit
 
 
 class Painter:
@@ -18,6 +19,7 @@ class Painter:
         self._turn = threading.RLock()
         self._drawing = threading.Lock()  # not a flag: `with` lets go of it even on an interrupt
         self._is_whole = True
+        self._visit = current_visit()
 
     def paint(self, change: Callable[[], object] = tuple) -> None:
         """Make a change to the view's own state, then draw.
@@ -26,6 +28,12 @@ class Painter:
         making a call that only the loop can finish.
         """
         self._changes.append(change)
+        if on_loop_thread():
+            self._visit.send(self._catch_up)
+        else:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
         while self._changes and self._take_turn():
             pass
 
