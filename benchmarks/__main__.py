@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-for part in sys.argv[1:] or ["lab", "long_day", "library", "pictures", "suite", "scaling"]:
+for part in sys.argv[1:] or ["lab", "long_day", "batch", "library", "pictures", "suite", "scaling"]:
     module = import_module(f"benchmarks.{part}")
     print(f"\n| {' | '.join(module.COLUMNS)} |\n|{' --- |' * len(module.COLUMNS)}")
     for row in module.rows():

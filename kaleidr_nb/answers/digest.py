@@ -21,7 +21,9 @@ _ROWS_AT_EACH_END = 5
 
 def status_counts(answers: Sequence[Answer]) -> str:
     """Such as "45 complete, 9 failed, 6 not asked"."""
-    return ", ".join(f"{count:,} {status}" for status, count in Counter(map(_status, answers)).most_common())
+    return ", ".join(
+        f"{count:,} {status}" for status, count in Counter(map(status_of, answers)).most_common()
+    )
 
 
 def digest_text(answers: Sequence[Answer]) -> str:
@@ -53,7 +55,8 @@ def _headline(answers: Sequence[Answer]) -> str:
     return f"Batch of {len(answers):,}: {status_counts(answers)}; {Usage.of(answers)}"
 
 
-def _status(answer: Answer) -> str:
+def status_of(answer: Answer) -> str:
+    """Its status, or "not asked"."""
     return "not asked" if answer.error and answer.error.code == NOT_ASKED else answer.status
 
 
@@ -63,7 +66,7 @@ def _lines(answers: Sequence[Answer]) -> list[list[str]]:
     def line(at: int) -> list[str]:
         answer = public_answer(answers[at])
         said = answer.error.message if answer.error else answer.text or answer.prompt
-        cells = (rows[at].label, answer.question or "", _status(answer), len(answer.places), said or "")
+        cells = (rows[at].label, answer.question or "", status_of(answer), len(answer.places), said or "")
         return [_clipped(str(cell), width) for cell, width in zip(cells, _WIDTHS.values(), strict=True)]
 
     if len(answers) <= 2 * _ROWS_AT_EACH_END:

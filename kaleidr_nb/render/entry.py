@@ -30,6 +30,8 @@ class Entry:
     answer: Answer
     color: str | None = None
     """Its colour in a batch."""
+    batch: str | None = None
+    """The batch in whose list it shows."""
     picked: Mapping[int, int] = field(default_factory=dict)
     """The way chosen for each route, both by position."""
     routes_gone: frozenset[int] = frozenset()
@@ -39,6 +41,7 @@ class Entry:
     can_pick: bool = False
     can_choose: bool = False
     can_retry: bool = False
+    can_copy: bool = False
     is_left_out: bool = False
     """Whether follow-ups go without it."""
     show_usage: bool = True
@@ -80,14 +83,18 @@ class EntryRenderer:
         return [str(self._head) + '<div class="kal-prose" dir="auto">', *prose, tail]
 
 
+def swatch(color: str | None) -> Markup:
+    """A dot in a question's colour, or a ring for one that drew nothing."""
+    return tag("i", "swatch", style=color and f"--kal-tint: {color}")
+
+
 def _question(entry: Entry) -> Markup:
-    swatch = entry.color and tag("i", "swatch", style=f"--kal-tint: {entry.color}")
     words, sentence, box = whereabouts.split(entry.answer.question or "")
     chip = NOTHING
     if box:
         label = "Within an area" if box.west < box.east else f"Near {units.position(box.south, box.west)}"
         chip = tag("details", "where", tag("summary", "", f"📍 {label}"), f"Also sent: “{sentence}”")
-    return optional("div", "question", swatch, words, dir="auto") + chip
+    return optional("div", "question", entry.color and swatch(entry.color), words, dir="auto") + chip
 
 
 def _exhibits(entry: Entry) -> Markup:
@@ -172,8 +179,15 @@ def _ending(entry: Entry) -> Markup:
     )
     cost = "" if entry.is_free else " (billed again)" if answer.capture.frames else " (billed)"
     retry = entry.can_retry and tag("button", "retry", f"Retry{cost}", data_act="retry")
+    copy = entry.can_copy and answer.text.strip() and _copy_button(answer.text)
     about = _about(answer) if isinstance(answer, Summary) else NOTHING
-    return about + _places(answer) + failure + optional("div", "facts", optional("span", "", facts), retry)
+    return (
+        about + _places(answer) + failure + optional("div", "facts", optional("span", "", facts), copy, retry)
+    )
+
+
+def _copy_button(markdown: str) -> Markup:
+    return tag("button", "copy", "Copy", title="Copy the answer as markdown", data_markdown=markdown)
 
 
 def _places(answer: Answer) -> Markup:

@@ -27,6 +27,7 @@ def entries_of(snapshot: Snapshot, can_pick: bool = False, show_usage: bool = Tr
                 turn.id,
                 answer,
                 color=colors.get(turn.id),
+                batch=turn.batch if turn.role == "shown" else None,
                 picked=turn.picked,
                 routes_gone=frozenset(at for at, way in enumerate(answer.routes) if id(way) not in on_map),
                 notes=(*turn.notes, _SUPERSEDED) if is_superseded else turn.notes,
@@ -34,6 +35,7 @@ def entries_of(snapshot: Snapshot, can_pick: bool = False, show_usage: bool = Tr
                 can_pick=can_pick and bool(answer.routes),
                 can_choose=turn is offer,
                 can_retry=turn.id in retriable,
+                can_copy=True,
                 show_usage=show_usage,
                 is_left_out=is_left_out and not is_superseded,
             )

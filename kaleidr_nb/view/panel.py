@@ -3,6 +3,8 @@
 An entry's HTML is a row of state keys, and a paint sends only the keys that changed. Being state,
 not messages, they survive a page reload and an export, mid-stream too. The key `touched` holds each
 message's serial number, the positions that it changed, and whether it holds everything.
+
+A batch has one position: its first key is the list of questions, and each of the others is an answer.
 """
 
 from __future__ import annotations
@@ -18,9 +20,11 @@ import anywidget
 import traitlets
 from ipywidgets import widget_serialization
 
+from ..render.batch_list import BatchList, list_html, with_lists
 from ..render.entry import Entry, EntryRenderer
 
 _SLICE = 400  # characters; an endless paragraph then costs a slice for each paint, not its length
+_SCRIPTS = ("map", "keyboard", "updates", "box", "spot", "batch", "pointing", "presenting", "transcript")
 
 
 def static(*names: str) -> str:
@@ -29,6 +33,15 @@ def static(*names: str) -> str:
 
 def _common_length(old: Sequence[str], new: Sequence[str]) -> int:
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
+
+
+def _opening(name: str, entry: Entry) -> str:
+    is_live = entry.answer.status == "streaming"
+    return f'<{name} class="kal-entry" data-turn="{entry.id}" aria-busy="{str(is_live).lower()}">'
+
+
+def _whole(name: str, entry: Entry, renderer: EntryRenderer) -> str:
+    return f"{_opening(name, entry)}{''.join(renderer.blocks(entry))}</{name}>"
 
 
 class _GrowingEntry:
@@ -47,15 +60,15 @@ class _GrowingEntry:
 
 
 class Panel(anywidget.AnyWidget):
-    _esm = static("map.js", "keyboard.js", "updates.js", "box.js", "spot.js", "transcript.js")
-    _css = static("map.css", "transcript.css")
+    _esm = static(*(f"{name}.js" for name in _SCRIPTS))
+    _css = static("map.css", "transcript.css", "batch.css")
 
     map = traitlets.Any().tag(sync=True, **widget_serialization)
 
     def __init__(self, **traits: Any) -> None:
         self._state: dict[str, Any] = {"entries": 0, "touched": [0, [], True], "controls": {}}
         self._rows: list[list[str]] = []
-        self._entries: list[Entry] = []
+        self._items: list[Entry | BatchList] = []
         self._streaming: dict[int, _GrowingEntry] = {}
         self._changed: dict[str, Any] = {}
         self._touched: set[int] = set()
@@ -65,29 +78,44 @@ class Panel(anywidget.AnyWidget):
 
     def show(self, entries: list[Entry], controls: dict[str, Any]) -> None:
         """Bring the browser up to date, in one message at most."""
-        self.keep(len(entries))
-        for position, entry in enumerate(entries):
-            if self._entries[position : position + 1] != [entry]:
-                self.put(position, replace(entry, is_free=True) if controls.get("free") else entry)
-        self._entries = entries
+        items = with_lists(
+            replace(entry, is_free=True) if controls.get("free") else entry for entry in entries
+        )
+        self.keep(len(items))
+        for position, item in enumerate(items):
+            old = self._items[position] if position < len(self._items) else None
+            if item == old:
+                continue
+            if isinstance(item, BatchList):
+                self._put_list(position, item, old.entries if isinstance(old, BatchList) else ())
+            else:
+                self.put(position, item)
+        self._items = items
         self.flush(controls)
 
     def forget(self) -> None:
         """The next message sends everything, for a browser that may have missed some."""
         self._changed |= dict.fromkeys(self._keys_used)  # what it missed may have been a key's removal
-        self._rows, self._entries, self._streaming, self._is_afresh = [], [], {}, True
+        self._rows, self._items, self._streaming, self._is_afresh = [], [], {}, True
         self._state |= {"entries": None, "controls": None}
 
     def put(self, position: int, entry: Entry) -> None:
         """Set the entry at a position, or add one just past the end."""
         growing = self._streaming.pop(position, None) or _GrowingEntry()
-        is_live = entry.answer.status == "streaming"
-        opening = f'<article class="kal-entry" data-turn="{entry.id}" aria-busy="{str(is_live).lower()}">'
-        if is_live:
+        if entry.answer.status == "streaming":
             self._streaming[position] = growing
-            self.put_html(position, [opening, *growing.slices(entry)])
+            self.put_html(position, [_opening("article", entry), *growing.slices(entry)])
         else:
-            self.put_html(position, [opening + "".join(growing.renderer.blocks(entry)) + "</article>"])
+            self.put_html(position, [_whole("article", entry, growing.renderer)])
+
+    def _put_list(self, position: int, batch: BatchList, old: Sequence[Entry]) -> None:
+        self._streaming.pop(position, None)
+        sent = {entry.id: (entry, self._rows[position][index]) for index, entry in enumerate(old, 1)}
+        row = [str(list_html(batch))]
+        for entry in batch.entries:
+            before, html = sent.get(entry.id, (None, ""))
+            row.append(html if before == entry else _whole("div", entry, EntryRenderer()))
+        self.put_html(position, row)
 
     def put_html(self, position: int, row: Sequence[str]) -> None:
         if position == len(self._rows):

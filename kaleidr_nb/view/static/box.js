@@ -44,7 +44,7 @@ const submitButton = (form) => form.querySelector('button:not([type="button"])')
 
 function submitOnEnter(event) {
   const { target, key, shiftKey, isComposing, keyCode, repeat } = event;
-  if (key !== "Enter" || isComposing || !target.matches("input, textarea")) return;
+  if (key !== "Enter" || isComposing || !target.matches("form :is(input, textarea)")) return;
   if (shiftKey && target.matches("textarea")) return;
   event.preventDefault();
   // Safari ends an input method's word before the Enter that confirms it, and marks that Enter only with 229.
@@ -62,7 +62,7 @@ class FormDrafts {
 
   constructor(log) {
     this.log = log;
-    log.addEventListener("input", ({ target }) => this.texts.set(this.nameOf(target), target.value));
+    log.addEventListener("input", ({ target }) => target.form && this.texts.set(this.nameOf(target), target.value));
   }
 
   nameOf(input) {
@@ -72,7 +72,7 @@ class FormDrafts {
   // Call before a paint. Returns what to call after it, with the entries that it painted.
   save() {
     const active = document.activeElement;
-    const name = this.log.contains(active) && active.matches("input") && this.nameOf(active);
+    const name = this.log.contains(active) && active.matches("form input") && this.nameOf(active);
     const caret = name && [active.selectionStart, active.selectionEnd];
     return (entries) => {
       for (const input of entries.flatMap((entry) => [...entry.querySelectorAll(".kal-form input")])) {

@@ -1,9 +1,13 @@
 // The transcript: shows the HTML that the kernel made, and sends clicks back.
 
 const SHELL = `
+  <div class="kal-divider" role="separator" aria-orientation="vertical" aria-label="The map's share of the width" tabindex="0"></div>
   <header class="kal-bar">
     <b class="kal-title"></b><span class="kal-badge"></span>
     <button class="kal-clear" data-act="clear">Clear</button>
+    <button class="kal-full"><svg viewBox="0 0 16 16" aria-hidden="true">
+      <path d="M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4"/><path d="M6 2v4H2M14 6h-4V2M10 14v-4h4M2 10h4v4"/>
+    </svg></button>
   </header>
   <div class="kal-log" role="log" aria-label="Conversation" tabindex="0"></div>
   <div class="kal-undo">Cleared. <button class="kal-chip" data-act="undo">Undo</button></div>
@@ -61,6 +65,10 @@ function render(model, el, updates, outbox, mapBeside) {
   const closing = new AbortController();
   const side = () => mapBeside(root());
   const spot = new Spot(el, box, side, showDraft);
+  const pointing = new Pointing(el, log, side);
+  const lists = () => [...entries].flatMap((entry) => entry.kalList ?? []);
+  const measureDivider = offerDivider($("divider"), root);
+  offerFullScreen($("full"), root, closing.signal);
 
   // Follow the stream only while the reader is at the bottom.
   let [following, lastTop] = [!model.get("controls").frozen, 0];
@@ -69,8 +77,12 @@ function render(model, el, updates, outbox, mapBeside) {
     else if (log.scrollTop < lastTop) following = false;
     lastTop = log.scrollTop;
   };
+  const scrollTo = (entry) => (log.scrollTop += entry.getBoundingClientRect().top - log.getBoundingClientRect().top);
+  let begun; // a list is read from its top, and then left to the reader
   const follow = () => {
-    if (following) log.scrollTop = log.scrollHeight;
+    const last = log.lastElementChild;
+    if (!last?.kalList) following && (log.scrollTop = log.scrollHeight);
+    else if (following && last !== begun && log.clientHeight) scrollTo((begun = last));
     lastTop = log.scrollTop;
   };
   log.addEventListener("scroll", checkFollowing);
@@ -109,16 +121,30 @@ function render(model, el, updates, outbox, mapBeside) {
 
   function entryAt(position) {
     const entry = updates.entryAt(position);
+    if (entry?.matches(".kal-batch")) {
+      entry.kalList = new BatchList(entry, (index) => updates.answerAt(position, index), side);
+      entry.kalHtml = updates.slice(position, 0);
+    }
     if (entry && outbox.holds({ turn: entry.dataset.turn })) for (const button of entry.querySelectorAll(BILLED)) button.disabled = true;
     return entry ?? entries[position] ?? Object.assign(make("article"), { hidden: true });
   }
 
+  // A list keeps its search and its pick for as long as its rows are the same.
+  function repaint(position) {
+    const entry = entries[position];
+    const list = entry.kalList;
+    if (!list) morph(entry, entryAt(position));
+    else if (entry.kalHtml !== updates.slice(position, 0)) entry.replaceWith(entryAt(position));
+    else if (list.picked) morph(list.picked.lastElementChild, list.answer());
+  }
+
   function paint(positions) {
     checkFollowing();
+    const wasOnList = log.lastElementChild?.kalList;
     const [count, had, restoreDrafts] = [model.get("entries"), entries.length, drafts.save()];
     while (entries.length > count) entries[entries.length - 1].remove();
     const painted = positions.filter((position) => position < entries.length);
-    for (const position of painted) morph(entries[position], entryAt(position));
+    painted.forEach(repaint);
     const firstWaiting = had < count && log.querySelector(".kal-waiting");
     for (let position = had; position < count; position++) {
       log.insertBefore(entryAt(position), firstWaiting);
@@ -126,7 +152,8 @@ function render(model, el, updates, outbox, mapBeside) {
     }
     restoreDrafts(painted.map((position) => entries[position]));
     if (!count !== !had) $("samples").open = !count;
-    if (!count) following = true;
+    if (!count || (wasOnList && count > had)) following = true;
+    pointing.show();
     if (model.get("controls") !== shownControls) showControls(model.get("controls"));
     follow();
   }
@@ -168,12 +195,13 @@ function render(model, el, updates, outbox, mapBeside) {
     spot.set(null);
   });
   el.addEventListener("click", (event) => {
+    if (event.target.matches(".kal-copy")) return copyAnswer(event.target);
     const target = event.target.closest("[data-act], [data-at], .kal-samples button");
     // The first click of two has moved things, so the second lands on something that was not aimed at.
     if (event.detail > 1 && event.target.closest(`${BILLED}, .kal-samples button`)) return event.preventDefault();
     if (!target || target.closest(".kal-form")) return;
     const { act, value, at, title } = target.dataset;
-    if (at) return side()?.goTo(title, ...at.split(",").map(Number), event.detail === 0);
+    if (at) return side()?.goTo(title, ...at.split(",").map(Number), event.detail === 0, turnOf(target));
     target.focus({ preventScroll: true }); // Safari leaves the focus of a clicked button to the notebook
     const request = { act, value, turn: turnOf(target) };
     if (!act) ask(target.textContent);
@@ -182,11 +210,14 @@ function render(model, el, updates, outbox, mapBeside) {
     else model.send(request);
   });
 
+  el.addEventListener("kal-pick", ({ detail }) => lists().forEach((list) => list.pickTurn(detail)));
+  el.addEventListener("kal-isolate", ({ detail }) => lists().forEach((list) => list.followMap(detail)));
+
   const onTouched = () => paint(model.get("touched")[1]);
   const onMessage = ({ reveal }) => {
     const entry = log.querySelector(`[data-turn="${reveal}"]`);
     if (!entry) return;
-    log.scrollTop = entry.offsetTop - log.offsetTop;
+    scrollTo(entry);
     following = entry === entries[entries.length - 1];
   };
   model.on("change:touched", onTouched);
@@ -196,6 +227,7 @@ function render(model, el, updates, outbox, mapBeside) {
   const sizes = new ResizeObserver(() => {
     if (!kept && (kept = root())) keepKeyboard(kept, () => ($("ask").hidden ? log : box), closing.signal);
     side();
+    measureDivider();
     follow();
   });
   sizes.observe(log);

@@ -3,6 +3,8 @@
 
 const ASK_AGAIN_MS = 5000; // a redraw is large, so asking at each gap would feed the flood
 
+const elementOf = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+
 class Updates {
   isBehind = false;
   askedAt = -Infinity;
@@ -25,15 +27,24 @@ class Updates {
     this.model.send({ act: "redraw" });
   }
 
+  slice(position, index) {
+    return this.model.get(`html_${position}_${index}`);
+  }
+
+  // One answer of the batch at this position.
+  answerAt(position, index) {
+    return elementOf(this.slice(position, index + 1) ?? "<div></div>");
+  }
+
   // The entry's element, or null while it cannot be trusted. A finished entry is one slice, and so always whole.
   entryAt(position) {
-    const slice = (index) => this.model.get(`html_${position}_${index}`);
+    const slice = (index) => this.slice(position, index);
     let html = slice(0);
     if (!html && !this.isBehind) this.askForAll();
     if (!html?.endsWith("</article>")) {
       if (this.isBehind) return null;
       for (let index = 1; slice(index); index++) html += slice(index);
     }
-    return Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+    return elementOf(html);
   }
 }

@@ -38,8 +38,16 @@ class Camera {
     this.report();
   }
 
+  // A framing of this display's own, which it too holds until the user moves or the kernel sends the next.
+  frame(framing) {
+    this.release();
+    this.own = framing;
+    this.fit(framing);
+  }
+
   hold(duration = 0) {
-    if (!this.framing) return;
+    if (!this.framing) return this.own && this.side.isVisible && this.fit(this.own);
+    this.own = null;
     this.held = this.framing.serial;
     if (this.side.isVisible) this.fit(this.framing, duration);
   }
@@ -67,6 +75,7 @@ class Camera {
 
   // The kernel must hear of this before ipyleaflet sends it the new centre.
   release() {
+    this.own = null;
     if (!this.framing) return;
     Object.assign(this.shared, { released: this.framing.serial, mover: this });
     this.send();

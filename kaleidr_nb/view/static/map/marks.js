@@ -57,11 +57,19 @@ class Marks {
   dress(layer) {
     const { scale } = this.side;
     const isShown = this.shows(layer);
-    if (isPin(layer)) return layer.setIcon(iconOf(detailsOf(layer), scale)).getElement().classList.toggle("kal-hidden", !isShown);
-    if (scale === 1 && isShown && !layer.kalStyle) return;
-    const { stroke, fill, weight, radius, interactive } = layer.kalStyle ?? layer.options;
-    layer.kalStyle = { stroke, fill, weight, radius, interactive };
-    layer.setStyle({ stroke: isShown && stroke, fill: isShown && fill, interactive: isShown && interactive, weight: weight * scale });
+    // A place that several questions found has the first one's colour, until another is shown alone.
+    const { title, pin, asked } = detailsOf(layer);
+    const tint = asked?.find(([turn]) => turn === this.only)?.[2];
+    const tinted = (color) => (tint && color === asked[0][2] ? tint : color);
+    if (isPin(layer)) {
+      const icon = iconOf({ title, pin: { ...pin, color: tinted(pin.color) } }, scale);
+      return layer.setIcon(icon).getElement().classList.toggle("kal-hidden", !isShown);
+    }
+    if (scale === 1 && isShown && !tint && !layer.kalStyle) return;
+    const { stroke, fill, weight, radius, interactive, color, fillColor } = layer.kalStyle ?? layer.options;
+    layer.kalStyle = { stroke, fill, weight, radius, interactive, color, fillColor };
+    const colors = { color: tinted(color), fillColor: tinted(fillColor) };
+    layer.setStyle({ ...colors, stroke: isShown && stroke, fill: isShown && fill, interactive: isShown && interactive, weight: weight * scale });
     if (layer.options.look) layer.setRadius(radius * scale);
   }
 

@@ -1,11 +1,15 @@
 // What is written over the marks: names, counts, the lit mark's ring and the spot to ask about.
 // The kernel places the names. Until it has done so for a new view, those that would collide are left out.
 
+const MOST_QUESTIONS = 4; // in a caption; the popup lists them all
+
+// From a mark's point to the middle of its head.
+const liftOf = (layer) => (isPin(layer) ? (({ size, anchor, scale }) => (size[0] / 2 - anchor[1]) * scale)(detailsOf(layer).pin) : 0);
 const overlaps = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
 
 class Names {
   constructor(side) {
-    Object.assign(this, { side, map: side.map, lit: null, spot: null });
+    Object.assign(this, { side, map: side.map, lit: null, litTurn: null, spot: null });
     this.sheet = this.map.getPane("tooltipPane").appendChild(make("div", "kal-names"));
     this.sheet.ariaHidden = true;
     side.onClose(() => this.sheet.remove());
@@ -15,7 +19,38 @@ class Names {
   }
 
   draw() {
-    this.sheet.replaceChildren(...this.counts(), ...this.names(), ...this.pointers());
+    const names = [...this.names()];
+    const isNamed = names.some((name) => name.matches(".kal-lit"));
+    this.sheet.replaceChildren(...this.counts(), ...names, ...this.questionRings(), ...this.pointers());
+    this.caption(isNamed);
+  }
+
+  *questionRings() {
+    if (this.litTurn === null) return;
+    for (const layer of this.side.marks.all) {
+      const asked = layer.kalListens && detailsOf(layer).asked?.find(([turn]) => turn === this.litTurn);
+      if (!asked) continue;
+      const ring = this.at(layer.getLatLng(), "kal-ring kal-found", "", [0, liftOf(layer)]);
+      ring.style.setProperty("--kal-tint", asked[2]);
+      yield ring;
+    }
+  }
+
+  // Names the lit mark if there was no room for that, and in a batch says whose it is.
+  caption(isNamed) {
+    const { marks, popups, scale } = this.side;
+    const layer = this.lit && marks.find(this.lit.title, this.lit.lat);
+    const asked = (layer && !marks.only && detailsOf(layer).asked) || [];
+    if (!layer || popups.open?.layer === layer || (isNamed && !asked.length)) return;
+    const caption = this.sheet.appendChild(this.at(layer.getLatLng(), "kal-caption kal-popup", "", [0, 14]));
+    const shown = asked.slice(0, MOST_QUESTIONS);
+    caption.append(make("b", "", this.lit.title), ...shown.filter(([, question]) => question !== this.lit.title).map((one) => askedNode("div", one)));
+    if (asked.length > shown.length) caption.append(make("div", "kal-note", `and ${asked.length - shown.length} more`));
+    const [{ x, y }, size] = [this.map.latLngToContainerPoint(layer.getLatLng()), this.map.getSize()];
+    const { offsetWidth: width, offsetHeight: height } = caption;
+    const across = Math.max(Math.min(-width / 2, size.x - x - width - 4), 4 - x);
+    const isLow = y + height + 18 * scale > size.y;
+    caption.style.translate = `${across}px ${isLow ? (2 * liftOf(layer) - 28) * scale - height : 0}px`;
   }
 
   at(position, className, text, [right, down] = [0, 0]) {

@@ -2,6 +2,12 @@
 
 const LONG_WORD = /\S{24}/; // an address, say, which must break where a name must not
 
+function askedNode(tag, [, question, color]) {
+  const node = make(tag, tag === "button" ? "kal-asked kal-choice" : "kal-asked", question);
+  node.style.setProperty("--kal-tint", color);
+  return node;
+}
+
 class Popups {
   constructor(side) {
     Object.assign(this, { side, map: side.map, open: null, selected: "null" });
@@ -62,6 +68,7 @@ class Popups {
     this.open = { popup, layer, mark, cameFrom };
     popup.setLatLng(position).setContent(content).openOn(this.map);
     this.select();
+    this.side.refreshSoon(); // the popup takes the place of its mark's caption
     popup.getElement().addEventListener("keydown", (event) => {
       if (event.key !== "Escape") return;
       this.close();
@@ -89,10 +96,13 @@ class Popups {
     const box = this.box(title);
     if (note) box.append(make("div", "kal-note", note));
     if (rows) box.appendChild(make("dl")).append(...Object.entries(rows).flatMap(([k, v]) => [make("dt", "", k), make("dd", "", v)]));
-    for (const [, question, color] of asked ?? []) {
-      if (question !== title) box.appendChild(make("div", "kal-asked", question)).style.setProperty("--kal-tint", color);
+    for (const [turn, question, color] of asked ?? []) {
+      if (question === title) continue;
+      const isListed = this.side.root?.querySelector(`[data-turn="${turn}"] > .kal-row`);
+      const node = box.appendChild(askedNode(isListed ? "button" : "div", [turn, question, color]));
+      if (isListed) node.onclick = (event) => (event.stopPropagation(), this.side.tell("kal-pick", turn));
     }
-    for (const part of box.querySelectorAll("b, div, dt, dd")) part.classList.toggle("kal-breakable", LONG_WORD.test(part.textContent));
+    for (const part of box.querySelectorAll("b, div, button, dt, dd")) part.classList.toggle("kal-breakable", LONG_WORD.test(part.textContent));
     if (more) {
       const button = box.appendChild(make("button", "kal-chip", "More about this place"));
       button.append(make("small", "", " (billed once)"));

@@ -35,8 +35,9 @@ class MapSide {
 
   // For the transcript.
 
-  goTo(title, lat, lng, focus) {
-    if (this.marks.only && !this.marks.find(title, lat)) this.isolate(null);
+  // `turn` is the answer whose link this is. Its own links, such as a route's steps, leave it isolated.
+  goTo(title, lat, lng, focus, turn) {
+    if (this.marks.only && this.marks.only !== turn && !this.marks.find(title, lat)) this.showOnly(null);
     const layer = this.marks.find(title, lat, lng) ?? this.marks.find(title, lat);
     const position = layer?.getLatLng() ?? L.latLng(lat, lng + 360 * Math.round((this.map.getCenter().lng - lng) / 360));
     if (focus !== undefined) this.container.scrollIntoView({ block: "nearest" });
@@ -52,13 +53,17 @@ class MapSide {
     this.names.draw();
   }
 
+  lightQuestion(turn) {
+    if (turn === this.names.litTurn) return;
+    this.names.litTurn = turn;
+    this.names.draw();
+  }
+
   isolate(turn) {
-    this.marks.only = turn === null ? null : String(turn);
-    this.marks.dressAll();
+    this.popups.close();
+    this.showOnly(turn === null ? null : String(turn));
     const { bounds } = this.marks;
-    if (!bounds.isValid()) return;
-    this.camera.release();
-    this.camera.fit({ ...AROUND_A_QUESTION, bounds });
+    if (bounds.isValid()) this.camera.frame({ ...AROUND_A_QUESTION, bounds });
   }
 
   clearSpot() {
@@ -100,7 +105,15 @@ class MapSide {
   }
 
   point(layer) {
-    this.tell("kal-point", layer && { title: detailsOf(layer).title, lat: layer.getLatLng().lat });
+    this.tell("kal-point", layer && { title: detailsOf(layer).title, lat: layer.getLatLng().lat, turns: turnsOf(layer) });
+  }
+
+  showOnly(turn) {
+    if (turn === this.marks.only) return;
+    this.marks.only = turn;
+    this.marks.dressAll();
+    this.camera.report(); // the kernel places the names for what shows
+    this.tell("kal-isolate", turn);
   }
 
   refreshSoon(gone) {
@@ -130,9 +143,7 @@ class MapSide {
   nextAnswer() {
     this.popups.close();
     this.marks.restore();
-    if (this.marks.only === null) return;
-    this.marks.only = null;
-    this.marks.dressAll();
+    this.showOnly(null);
   }
 
   offerSpot(position, event) {
