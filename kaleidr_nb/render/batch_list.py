@@ -29,7 +29,8 @@ def with_lists(entries: Iterable[Entry]) -> list[Entry | BatchList]:
     """The entries, with each batch's gathered into one list."""
     items: list[Entry | BatchList] = []
     for batch, run in groupby(entries, lambda entry: entry.batch):
-        items += [BatchList(batch, list(run))] if batch else run
+        members = list(run)
+        items += [BatchList(batch, members)] if batch else members
     return items
 
 

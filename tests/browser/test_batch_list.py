@@ -23,7 +23,7 @@ def questions(page):
 
 
 def test_it_is_searched_filtered_and_picked_by_mouse(lab, page, sandbox):
-    sandbox.scripts["next"] = [*OPENING, place("Next"), end()]
+    sandbox.scripts["next"] = [*OPENING, place("Elsewhere"), end()]
     notebook = lab(f"m.show(client.ask_many({QUESTIONS!r}, progress=False))\nm")
     notebook.run(0)
     expect(questions(page)).to_have_text(QUESTIONS)
@@ -51,7 +51,7 @@ def test_it_is_searched_filtered_and_picked_by_mouse(lab, page, sandbox):
     questions(page).first.click()
     expect(page.locator(".kal-batch .kal-prose")).to_contain_text("Roasberg")
     notebook.ask("next")
-    expect(page.get_by_title("Next")).to_be_visible()
+    expect(page.get_by_title("Elsewhere")).to_be_visible()
     answered(page)  # the pick has closed
     expect(page.locator(".kal-question")).to_be_in_viewport()
 

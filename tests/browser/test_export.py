@@ -1,8 +1,5 @@
-import re
-
 from playwright.sync_api import expect
 
-from .. import screen
 from ..streams import CAFES, OPENING, WALK, end, text
 from .pages import open_export
 from .seen import IS_COVERED, answered, pins_in_view
@@ -51,12 +48,11 @@ def test_one_question_of_a_batch_can_be_isolated_with_no_kernel(page, m, tmp_pat
     open_export(page, tmp_path / "page.html")
     page.get_by_title("Ateneum", exact=True).press("Enter")
     expect(page.locator(".kal-asked")).to_have_text([CAFES, "Bars near the Ateneum"])
-    isolate = "(turn) => document.querySelector('.kaleidr').kalSide.isolate(turn)"
-    page.evaluate(isolate, re.findall(r'<article[^>]* data-turn="(\w+)"', screen.html(m))[0])
+    page.locator(".kal-row").first.click()
     expect(page.locator(".kal-marker:visible")).to_have_count(6)
     expect(page.locator(".kal-name")).to_have_count(6)
     assert page.evaluate("[maps[0].getZoom(), lines().some((line) => line.options.stroke)]") == [16, False]
-    page.evaluate(isolate, None)
+    page.get_by_role("button", name="Show all").click()
     pins_in_view(page, 13)
 
 
