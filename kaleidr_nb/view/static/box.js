@@ -51,9 +51,10 @@ function submitOnEnter(event) {
   if (!repeat && keyCode !== 229) submitButton(target.form).click();
 }
 
-// The box is as tall as a hidden copy of its text, which the style sheet draws from this attribute.
+// The box is as tall as a hidden copy of its text, which the style sheet draws from this property.
+// An attribute would not do: WebKit does not redraw `attr()` when it changes.
 function fitBox(box) {
-  box.parentElement.dataset.text = box.value;
+  box.parentElement.style.setProperty("--kal-draft", `"${CSS.escape(box.value)}"`);
 }
 
 // What is typed into the entries' forms, kept here because a paint may replace their inputs.
