@@ -135,10 +135,12 @@ def test_a_spoilt_file_gets_its_cause(content, cause):
         opened(content)
 
 
-def test_a_lead_in_a_har_is_blanked_in_what_is_written_out(tmp_path):
+@pytest.mark.parametrize("named_in", [0, 1])
+def test_a_lead_in_a_har_is_blanked_in_what_is_written_out(tmp_path, named_in):
     har = json.loads((CAPTURES / "chrome-mapaprop.har").read_text("utf-8"))
     entries = har["log"]["entries"] = [copy.deepcopy(har["log"]["entries"][0]) for _ in range(2)]
-    entries[0]["request"]["postData"]["text"] = json.dumps({"message": "Soy Ximena", "leadName": "Ximena"})
+    asked = {"message": "Soy Ximena", "leadName": "Ximena"}
+    entries[named_in]["request"]["postData"]["text"] = json.dumps(asked)
     for entry in entries:
         entry["response"]["content"]["text"] = body(("", {**DELTA[1], "text": "Hola Ximena"})).decode()
     recording = opened(json.dumps(har).encode())

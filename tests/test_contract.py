@@ -63,7 +63,7 @@ def picture(m, healthy, capture, frames):
     drawn = [
         [getattr(layer, key, 0) for key in ("locations", "data", "kaleidr")] for layer in screen.layers(m)
     ]
-    looks = [pin.icon.html for pin in screen.pins(m).values()]
+    looks = [screen.look(pin)["words"] for pin in screen.pins(m).values()]
     return screen.words(m), screen.controls(m)["cost"], drawn, looks, m.map.center, m.map.zoom
 
 

@@ -132,7 +132,7 @@ def test_an_answer_shown_twice_is_listed_once_and_comes_last_on_the_map(m, tmp_p
     for source in (shown, shown, tmp_path / "parks.jsonl", own):
         m.show(source)
     assert [answer.question for answer in m.answers] == [CAFES, "parks near Oodi"]
-    assert "highlighted" in screen.pins(m)[own.highlights[0].name].icon.html
+    assert "highlighted" in screen.look(screen.pins(m)[own.highlights[0].name])["words"]
 
 
 def test_an_early_answer_stays_a_snapshot(client):

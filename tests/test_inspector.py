@@ -41,7 +41,7 @@ def conversation():
     def picture(inspector):
         return (
             screen.html(inspector),
-            sorted((p.title, p.icon.html) for p in screen.pins(inspector).values()),
+            sorted((p.title, screen.look(p)["words"]) for p in screen.pins(inspector).values()),
             len(screen.dots(inspector)),
             (inspector.map.center, inspector.map.zoom),
         )
@@ -104,7 +104,7 @@ def inspect():
 
 
 def framed(inspector, point):
-    (south, west), (north, east) = inspector.map.framing["bounds"]
+    (south, west), (north, east) = screen.companion(inspector).framing["bounds"]
     return south <= point.lat <= north and west - 1e-9 <= point.lng <= east + 1e-9
 
 

@@ -16,6 +16,7 @@ from kaleidr_nb.render.sheet import sheet_of
 from kaleidr_nb.view import allowance, group
 
 from . import screen
+from .pictures import points_in, svg_tree, tile_host
 from .streams import CAFES, OPENING, TRAMS, WALK, Gate, answer_of, end, eventually, fit, place, route
 from .test_history import cells
 
@@ -202,14 +203,14 @@ def test_a_centre_that_the_browser_sent_before_the_fit_does_not_undo_it(on_mine,
 
 
 def test_the_view_box_needs_no_browser(m, on_mine):
-    assert on_mine._controller.view_box() == pytest.approx((2.144, 48.7596, 2.556, 48.9403), abs=1e-3)
+    assert on_mine._controller.camera.box == pytest.approx((2.144, 48.7596, 2.556, 48.9403), abs=1e-3)
     answer = m.ask(CAFES)
-    box = m._controller.view_box()
+    box = m._controller.camera.box
     assert [box.holds(found.point) for found in answer.places] == [True] * 6
     m.map.center, m.map.zoom = (0, 540), 8
-    assert m._controller.view_box() == pytest.approx((178.352, -1.483, 181.648, 1.483), abs=1e-3)
+    assert m._controller.camera.box == pytest.approx((178.352, -1.483, 181.648, 1.483), abs=1e-3)
     m.map.zoom = 0
-    assert m._controller.view_box() == pytest.approx((-180, -85.051, 180, 85.051), abs=1e-3)
+    assert m._controller.camera.box == pytest.approx((-180, -85.051, 180, 85.051), abs=1e-3)
 
 
 def test_selected_follows_clicks_and_goes_with_its_place(m):
@@ -277,3 +278,44 @@ def test_a_layers_control_would_list_our_groups_by_name(m):
     m.ask(WALK)
     m.ask(TRAMS)
     assert sorted(layer.name for layer in m.map.layers) == ["Cards", "Earlier places", "Routes", "Vehicles"]
+
+
+def test_a_picture_has_the_basemap_of_the_users_map(client, monkeypatch):
+    with tile_host() as theirs, tile_host() as default:
+        monkeypatch.setenv("KALEIDR_BASEMAP", default.url)
+        widget = KaleidrMap(client, map=ipyleaflet.Map(layers=[ipyleaflet.TileLayer(url=theirs.url)]))
+        widget.ask(CAFES)
+        widget.to_image()
+        widget._plain_content()
+        widget.inspect().to_image()
+    assert theirs.paths
+    assert default.paths == []
+
+
+def test_a_picture_keeps_a_view_that_the_user_chose(m):
+    last = m.ask(CAFES).places[-1]
+    m.map.center, m.map.zoom = (last.lat, last.lng), 18
+    assert (last.name, pytest.approx(400, abs=1), pytest.approx(270, abs=1)) in points_in(svg_tree(m))
+
+
+def test_a_picture_leaves_out_a_layer_that_is_toggled_off(m):
+    answer = m.ask(TRAMS)
+    assert len(points_in(svg_tree(m))) > len(answer.places)
+    screen.companion(m)._handle_custom_msg({"act": "toggle", "value": "vehicles_layer"}, [])
+    assert len(points_in(svg_tree(m))) == len(answer.places)
+
+
+def test_a_picture_of_a_conversations_answers_is_that_of_its_map(m):
+    m.ask(WALK)
+    m.ask("Clear the routes")
+    m.ask(CAFES)
+    assert m.answers.to_image(format="svg").data == m.to_image(format="svg").data
+
+
+def test_two_licences_from_one_source_are_both_credited():
+    routes = [
+        route(name, attribution={"text": "© Maps", "license": licence})
+        for name, licence in (("a", "ODbL"), ("b", "CC BY"))
+    ]
+    sheet = sheet_of(turns_of([answer_of(*OPENING, *routes, end())], is_batch=False))
+    assert [credit.attribution.license for credit in sheet.credits] == ["ODbL", "CC BY"]

@@ -71,7 +71,7 @@ def test_a_search_replaces_the_text_and_lists_its_properties(sandbox, m):
         ("999", None),
         ("101", 60.1668),
     ]
-    assert ["highlighted" in pin.icon.html for pin in screen.pins(m).values()] == [False, True]
+    assert ["highlighted" in screen.look(pin)["words"] for pin in screen.pins(m).values()] == [False, True]
     assert "more results" in screen.words(m) and "Property 999 no pin" in screen.words(m)
     assert screen.pins(m)["Made-up flat 101"].kaleidr["rows"]["Price"] == "$310,000"
 

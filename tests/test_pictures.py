@@ -1,6 +1,5 @@
 """What a picture shows."""
 
-import asyncio
 import io
 import re
 from functools import partial
@@ -12,8 +11,7 @@ from PIL import Image, ImageChops
 from kaleidr_nb import Answer, Batch, errors
 from kaleidr_nb.answers.loading import turns_in
 from kaleidr_nb.client import pictures
-from kaleidr_nb.client.loop import Job
-from kaleidr_nb.client.pictures import image_of, image_of_async
+from kaleidr_nb.client.pictures import image_of
 from kaleidr_nb.protocol.camera import View
 from kaleidr_nb.protocol.capture import Capture, Outcome
 from kaleidr_nb.protocol.geo import metres_between
@@ -249,12 +247,6 @@ def test_a_given_view_is_kept(kiasma):
     image = image_of(turns_in(kiasma), format="svg", view=View(60.17, 24.94, 3, 1, 1), width=200, height=100)
     x, y = map(float, re.search(rb'"pin" transform="translate\((\S+) (\S+)\)', image.data).groups())
     assert (x, y) == pytest.approx((100, 50), abs=0.5)
-
-
-def test_the_async_form_gives_the_same_on_any_loop(kiasma):
-    with tile_host() as host:
-        draw = partial(image_of_async, turns_in(kiasma), basemap=host.basemap)
-        assert Job(draw()).wait() == asyncio.run(draw()) == kiasma.to_image(basemap=host.basemap)
 
 
 def test_pictures_can_share_a_page(client):

@@ -68,11 +68,10 @@ class Exports:
         >>> answer.to_image("cafes.png", scale=2)
         """
         from ..client.pictures import image_of
-        from .turn import turns_of
+        from .loading import turns_in
 
-        turns = turns_of(self._answers(), is_batch=True)
         return image_of(
-            turns,
+            turns_in(self._answers()),
             path,
             width=width,
             height=height,
@@ -89,6 +88,6 @@ class Exports:
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
         from ..client.pictures import with_small_picture
-        from .turn import turns_of
+        from .loading import turns_in
 
-        return with_small_picture(self._repr_html_(), turns_of(self._answers(), is_batch=True))
+        return with_small_picture(self._repr_html_(), turns_in(self._answers()))

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from ..errors import RecordingError
 from ..protocol.capture import Capture
 from ..protocol.decode import whole_characters
+from ..protocol.leads import Leads
 from ..protocol.sse import Frame
 from .bodies import capture_of, frames_in, json_in, unreadable
 from .leads import note_leads
@@ -30,6 +31,7 @@ _LONGEST_S = 86_400  # a later time is from another clock than the request's
 
 def streams_in_har(entries: Any, name: str) -> list[Capture]:
     captures: list[Capture] = []
+    leads = Leads()  # shared, since any turn may name a lead that another one's request gave
     for number, entry in enumerate(entries if isinstance(entries, list) else [], 1):
         try:
             url = urlsplit(entry["request"]["url"])
@@ -50,7 +52,7 @@ def streams_in_har(entries: Any, name: str) -> list[Capture]:
         capture.endpoint = whole_characters(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}")
         body = _request_body(entry)
         capture.question = _question(body)
-        capture.leads = captures[-1].leads if captures else None  # a later turn may repeat an earlier lead
+        capture.leads = leads
         note_leads(capture, body)
         capture.started_at = _started_at(entry)
         captures.append(capture)

@@ -6,10 +6,10 @@ import asyncio
 import base64
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, TypedDict, Unpack
+from typing import Any
 
 from ..answers.privacy import public_answer
 from ..answers.turn import Turn
@@ -40,22 +40,6 @@ _SMALL = 0.75  # of the usual picture; less would cut off the pins at its top
 Source = Sheet | Sequence[Turn]
 
 
-class PictureOptions(TypedDict, total=False):
-    """The keywords of `image_of`."""
-
-    width: int
-    height: int
-    basemap: Any
-    scale: float
-    format: Format | None
-    client: BaseClient | TileSource | None
-    view: View | None
-    cached_only: bool
-    compact: bool
-    legend: Legend | None
-    turns: Sequence[Turn]
-
-
 def image_of(
     source: Source,
     path: str | os.PathLike[str] | None = None,
@@ -67,6 +51,7 @@ def image_of(
     format: Format | None = None,
     client: BaseClient | TileSource | None = None,
     view: View | None = None,
+    hidden: Collection[str] = (),
     cached_only: bool = False,
     compact: bool = False,
     legend: Legend | None = None,
@@ -75,17 +60,18 @@ def image_of(
     """The picture of a sheet or of turns, saved if `path` is given. See `Answer.to_image` for its keywords.
 
     `view` gives the centre and the zoom, in place of the sheet's framing; the size is still `width` by
-    `height`. `client` may be a TileSource, whose weather tiles are then not fetched twice. `cached_only`
-    sends no request. `compact` makes a smaller PNG with fewer colours. `legend` is pairs of a colour and
-    its meaning. Turns lose their personal data here, but a sheet is drawn as it is; `turns` are those
-    that it was made from, which its description, its legend and a GIF need.
+    `height`. `hidden` names kinds of layer to leave out. `client` may be a TileSource, whose weather tiles
+    are then not fetched twice. `cached_only` sends no request. `compact` makes a smaller PNG with fewer
+    colours. `legend` is pairs of a colour and its meaning. Turns lose their personal data here, but a sheet
+    is drawn as it is; `turns` are those that it was made from, which its description, its legend and a GIF
+    need.
     """
     format, tiles, scale = format_for(path, format), basemap_of(basemap), positive("scale", scale)
     width, height = _pixels("width", width, scale, format), _pixels("height", height, scale, format)
     if not isinstance(client, BaseClient | TileSource | None):
         raise UsageError(f"client is a {type(client).__name__}.", "Pass the Client that asked the question.")
     turns = _public(turns if isinstance(source, Sheet) else source)
-    sheet = source if isinstance(source, Sheet) else sheet_of(turns)
+    sheet = source if isinstance(source, Sheet) else sheet_of(turns, hidden=hidden)
     if format == "gif" and not turns:
         raise UsageError("There is no answer here to unfold in a GIF.", "Save a .png or an .svg.")
 
@@ -105,13 +91,6 @@ def image_of(
     if path is not None:
         image.save(path)
     return image
-
-
-async def image_of_async(
-    source: Source, path: str | os.PathLike[str] | None = None, **options: Unpack[PictureOptions]
-) -> MapImage:
-    """`image_of` on a worker thread, so that it holds up no event loop. `Job(...)` starts it unawaited."""
-    return await asyncio.to_thread(image_of, source, path, **options)
 
 
 def small_picture(source: Source, legend: Legend | None = None) -> MapImage | None:

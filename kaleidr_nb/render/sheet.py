@@ -235,7 +235,7 @@ def _credits(scene: Scene, layers: list[Layer]) -> list[Credit]:
     credits: dict[object, Credit] = {}
     for subject, attribution in credited:
         if attribution:
-            credit = credits.setdefault((attribution.text, attribution.url), Credit([], attribution))
+            credit = credits.setdefault((attribution.full_text, attribution.url), Credit([], attribution))
             if subject not in credit.subjects:
                 credit.subjects.append(subject)
     return list(credits.values())

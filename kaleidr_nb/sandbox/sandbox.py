@@ -140,6 +140,8 @@ class Sandbox:
                 recorded_listings(rehearsal) if locate is estate.LISTINGS else {"locate": locate}
             ) | options
             return MapapropUnderstudy(self.api_key, self.url, **options)._learn(rehearsal, rehearsal.mapaprop)
+        if locate is estate.LISTINGS:
+            options.setdefault("public_columns", ("rooms", "area_m2", "price"))  # they are made up
         client = mapaprop.MapapropClient(self.api_key, self.url, locate, **options)
         client.samples = estate.QUESTIONS
         return client

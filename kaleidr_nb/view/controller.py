@@ -12,7 +12,6 @@ from markupsafe import Markup
 from ..answers.turn import Turn
 from ..client.base import BaseClient
 from ..protocol.cards import WeatherLayer
-from ..protocol.geo import Box
 from ..render.html import credit
 from ..render.layers import caption_of
 from ..render.sheet import Credit, Sheet, sheet_of
@@ -28,7 +27,7 @@ from .weather import Weather
 class MapController:
     """It adds layer groups and one control to the map, sets its view, and changes nothing else.
 
-    Used only inside a paint, except for `take` and `view_box`. `paint` asks for another.
+    Used only inside a paint, except for `take`. `paint` asks for another.
     """
 
     def __init__(self, on: ipyleaflet.Map, paint: Callable[..., None]) -> None:
@@ -58,10 +57,6 @@ class MapController:
         elif message["act"] == "toggle":
             self._paint(lambda: self.hidden.symmetric_difference_update({message["value"]}))
         return message["act"] in ("view", "toggle")
-
-    def view_box(self) -> Box:
-        """The ground in view. Until a browser has reported the map's size, that size is a guess."""
-        return self.camera.box
 
     def sheet_for(self, turns: Sequence[Turn], more: bool = False) -> Sheet:
         """`sheet_of`, with the user's toggles. Prose alone never makes a new one."""

@@ -220,11 +220,9 @@ class Inspector(Pictured):
     def _weather_client(self) -> BaseClient | None:
         return self._client
 
-    def _image(self, path: str | os.PathLike[str] | None, basemap: Any, **options: Any) -> MapImage:
+    def _image(self, path: str | os.PathLike[str] | None, **options: Any) -> MapImage:
         """From the sheet, which also has the inspector's own marks and camera."""
-        basemap = self._basemap if basemap == DEFAULT else basemap
-        sheet = self._controller.sheet
-        return image_of(sheet, path, basemap=basemap, client=self._client, turns=self._shown, **options)
+        return image_of(self._controller.sheet, path, client=self._client, turns=self._shown, **options)
 
     def _plain_html(self) -> Markup:
         return report_html(self.report) + super()._plain_html()

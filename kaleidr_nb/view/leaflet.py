@@ -9,10 +9,8 @@ import ipyleaflet
 import ipywidgets
 
 from ..errors import ConfigurationError
-from ..protocol.camera import View
 from ..render.basemap import Basemap, basemap_of
 from .basemap import basemap_layer
-from .camera import Camera
 
 # What the browser sets as the map moves. Sending each back to it would only add messages.
 _NOT_ECHOED = {"center", "zoom", "style", "north", "south", "east", "west", "top", "bottom", "left", "right"}
@@ -20,8 +18,6 @@ _NOT_ECHOED = {"center", "zoom", "style", "north", "south", "east", "west", "top
 
 class AnswerMap(ipyleaflet.Map):
     """A plain map with a scale bar, in the notebook's theme. It closes the parts that it made."""
-
-    camera: Camera
 
     def __init__(self, basemap: Any, height: str) -> None:
         self._own_parts: list[ipywidgets.Widget] = []
@@ -42,14 +38,6 @@ class AnswerMap(ipyleaflet.Map):
         )
         styles = (self.style, self.default_style, self.dragging_style)
         self._own_parts = [self.layout, *styles, *self.layers, *self.controls]
-
-    @property
-    def view(self) -> View:
-        return self.camera.view
-
-    @property
-    def framing(self) -> dict[str, Any] | None:
-        return self.camera.framing
 
     def trait_metadata(self, traitname: str, key: str, default: Any = None) -> Any:
         if key == "echo_update" and traitname in _NOT_ECHOED:

@@ -19,6 +19,7 @@ from ..render.image import Format, MapImage
 from ..render.static import static_html
 from ..units import counted
 from .basemap import DEFAULT
+from .leaflet import basemap_on
 from .plain_output import Content, PlainOutput
 from .stage import Stage
 
@@ -28,10 +29,9 @@ _MOST_TEXT = 50_000  # characters; a picture is about 90,000
 class Pictured(Stage):
     """A subclass says what is on show, and ends its `_draw` with `_plain.follow`."""
 
-    def __init__(self, *, basemap: Any = DEFAULT, **look: Any) -> None:
-        self._basemap = basemap
+    def __init__(self, **look: Any) -> None:
         self._plain = PlainOutput(self._plain_content)
-        super().__init__(basemap=basemap, **look)
+        super().__init__(**look)
 
     def to_image(
         self,
@@ -43,13 +43,23 @@ class Pictured(Stage):
         scale: float = 1,
         format: Format | None = None,
     ) -> MapImage:
-        """A picture of the answers on the map, made with no browser. See `Answer.to_image`.
+        """A picture of the answers as the map shows them, made with no browser. See `Answer.to_image`.
 
-        The basemap defaults to the widget's own.
+        It keeps the map's basemap, its layer toggles, and its view if you have moved that.
 
         >>> m.to_image("trip.png")
         """
-        return self._image(path, basemap, width=width, height=height, scale=scale, format=format)
+        camera = self._controller.camera
+        return self._image(
+            path,
+            width=width,
+            height=height,
+            basemap=basemap_on(self.map) if basemap == DEFAULT else basemap,
+            scale=scale,
+            format=format,
+            view=None if camera.framing else camera.view,
+            hidden=self._controller.hidden.copy(),
+        )
 
     def close(self) -> None:
         """Close every widget that this one made. The notebook keeps its text and picture."""
@@ -66,11 +76,8 @@ class Pictured(Stage):
     def _answers_on_show(self) -> list[Answer]:
         return [turn.answer for turn in self._turns_on_show() if not turn.is_summary]
 
-    def _image(self, path: str | os.PathLike[str] | None, basemap: Any, **options: Any) -> MapImage:
-        basemap = self._basemap if basemap == DEFAULT else basemap
-        return image_of(
-            self._turns_on_show(), path, basemap=basemap, client=self._weather_client(), **options
-        )
+    def _image(self, path: str | os.PathLike[str] | None, **options: Any) -> MapImage:
+        return image_of(self._turns_on_show(), path, client=self._weather_client(), **options)
 
     def _plain_html(self) -> Markup:
         """The newest answers that fit."""
@@ -89,7 +96,8 @@ class Pictured(Stage):
     def _plain_content(self) -> Content:
         try:
             has_map = any(turn.has_begun for turn in self._turns_on_show())
-            return self._plain_html(), self._image(None, DEFAULT, compact=True) if has_map else None
+            image = self._image(None, basemap=basemap_on(self.map), compact=True) if has_map else None
+            return self._plain_html(), image
         except KaleidrError as error:
             return self._plain_html() + tag("p", "", f"There is no picture. {error.message}"), None
 

@@ -44,8 +44,6 @@ class Stage(ipywidgets.Box):
         self.map: ipyleaflet.Map = AnswerMap(basemap, height) if map is None else map
         """The ipyleaflet map. Layers and controls that you add are left alone."""
         self._controller = MapController(self.map, self._paint)
-        if isinstance(self.map, AnswerMap) and self._owns_map:
-            self.map.camera = self._controller.camera
         self._panel = Panel(map=self.map, layout=ipywidgets.Layout(height=height))
         companion = self._controller.companion
         for sender in (self._panel, companion):
@@ -96,14 +94,16 @@ class Stage(ipywidgets.Box):
     def _on_browser_message(self, _: object, message: dict[str, Any], __: object) -> None:
         if self.comm is None:
             return
-        if message["act"] == "redraw":
-            self._paint(self._forget_what_was_sent)
-        elif message["act"] == "select":
-            self._select(message["value"] and self._place_at(**message["value"]))
-        elif not self._controller.take(message):
-            self._on_click(message["act"], str(message.get("turn")), message.get("value"))
-        if "id" in message:
-            self._panel.send({"received": message["id"]})
+        try:
+            if message["act"] == "redraw":
+                self._paint(self._forget_what_was_sent)
+            elif message["act"] == "select":
+                self._select(message["value"] and self._place_at(**message["value"]))
+            elif not self._controller.take(message):
+                self._on_click(message["act"], str(message.get("turn")), message.get("value"))
+        finally:
+            if "id" in message:  # until then, the browser shows the question as waiting
+                self._panel.send({"received": message["id"]})
 
     def close(self) -> None:
         """Close every widget that this one made. A map that you passed is left with only your own parts."""

@@ -19,13 +19,13 @@ from ..client.kaleidr import Client
 from ..client.keeper import Request, new_turn
 from ..client.mapaprop import MapapropClient
 from ..errors import UsageError
-from ..protocol.camera import TILE_PX, project, unproject
 from ..protocol.geo import Box, near
 from ..render.sheet import map_states
 from ..render.transcript import controls_of, entries_of
 from .basemap import DEFAULT
 from .export import save_page
 from .inspector import Inspector
+from .leaflet import basemap_on
 from .pictured import Pictured
 from .stage import DEFAULT_HEIGHT
 
@@ -96,7 +96,8 @@ class KaleidrMap(Asking[AnyClient], Pictured):
             sandbox.close()
             raise
         widget.sandbox = sandbox
-        widget.map.center, widget.map.zoom = list(SAMPLE_VIEW[:2]), SAMPLE_VIEW[2]
+        if look.get("map") is None and not widget.answers:
+            widget.map.center, widget.map.zoom = list(SAMPLE_VIEW[:2]), SAMPLE_VIEW[2]
         return widget
 
     @classmethod
@@ -151,7 +152,7 @@ class KaleidrMap(Asking[AnyClient], Pictured):
         """Step through the last answer."""
         turns = self._keeper.snapshot.questions[-1:]
         client = self._tile_client(turns[0]) if turns else None
-        return Inspector([turn.answer for turn in turns], client=client, basemap=self._basemap)
+        return Inspector([turn.answer for turn in turns], client=client, basemap=basemap_on(self.map))
 
     def save_html(
         self, path: str | os.PathLike[str], *, basemap: Any = DEFAULT, title: str | None = None
@@ -179,12 +180,7 @@ class KaleidrMap(Asking[AnyClient], Pictured):
 
     def _view(self) -> tuple[Box, bool]:
         self._paint()
-        lat, lng, zoom, width, height = self.map.view
-        (x, y), world = project(lng, lat), 2 * TILE_PX * 2**zoom
-        corners = unproject(x - width / world, y + height / world) + unproject(
-            x + width / world, y - height / world
-        )
-        return Box(*corners), self.map.framing is None
+        return self._controller.camera.box, self._controller.camera.framing is None
 
     def _adopt(self, source: Recorded, client: BaseClient | None, role: str) -> list[Turn]:
         """The source's turns, under ids of this conversation's."""
