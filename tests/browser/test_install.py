@@ -1,10 +1,12 @@
 """The README's commands, outside the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from ..streams import ROOT
 from .hosts import TOKEN, Notebook, jupyter_environment, port_option, wait_for_server
@@ -14,15 +16,21 @@ pytestmark = [pytest.mark.once, pytest.mark.timeout(600)]
 UV = [sys.executable, "-m", "uv", "--quiet"]
 DEMO = """import kaleidr_nb
 m = kaleidr_nb.KaleidrMap.demo(pace=None)
+print(len(m.ask("Cafés near the Ateneum").places), "site-packages" in kaleidr_nb.__file__)
 m.save_html("page.html")
-print(len(m.ask("Cafés near the Ateneum").places), "site-packages" in kaleidr_nb.__file__)"""
+m.to_image("cafes.png")"""
+THEIR_TEST = """from kaleidr_nb import expect
+def test_cafes(kaleidr):
+    expect(kaleidr.ask("Cafés near the Ateneum")).has_pins(6)"""
 NOTE_STREAMING = """() => new MutationObserver(() => {
   window.streamed ||= !!document.querySelector('.kal-entry[aria-busy="true"] .kal-place');
 }).observe(document.body, { subtree: true, childList: true })"""
 
 
-def run(*command, cwd):
-    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+def run(*command, cwd, **variables):
+    return subprocess.run(
+        command, cwd=cwd, env=os.environ | variables, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 @pytest.fixture
@@ -40,16 +48,23 @@ def clone(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_once_installed(source, clone, tmp_path):
+def test_the_demo_a_picture_and_the_fixture_work_once_installed(source, clone, sandbox, tmp_path):
     if source == "wheel":
         run(*UV, "build", "--wheel", cwd=clone)
     requirement = (
         next(clone.glob("dist/*.whl")) if source == "wheel" else f"kaleidr-nb[geo] @ git+{clone.as_uri()}"
     )
     run(*UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
-    run(*UV, "pip", "install", "--python", "env", requirement, cwd=tmp_path)
+    run(*UV, "pip", "install", "--python", "env", requirement, "pytest", cwd=tmp_path)
     assert run("env/bin/python", "-c", DEMO, cwd=tmp_path) == "6 True\n"
     assert "70 m" in run("env/bin/kaleidr-nb", "ask", "--demo", "How tall is Hotel Torni?", cwd=tmp_path)
+    with Image.open(tmp_path / "cafes.png") as picture:
+        assert len(picture.convert("RGB").getcolors(2**24)) > 20
+    (tmp_path / "test_maps.py").write_text(THEIR_TEST, "utf-8")
+    service = {"KALEIDR_API_KEY": sandbox.api_key, "KALEIDR_BASE_URL": sandbox.url}
+    run("env/bin/pytest", "test_maps.py", "--kaleidr-record", cwd=tmp_path, **service)
+    assert "1 passed" in run("env/bin/pytest", "test_maps.py", cwd=tmp_path)
+    assert len(sandbox.requests) == 1
 
 
 def test_the_demo_script_ends_with_a_question_streaming_onto_the_map(clone, page, tiles, tmp_path):
