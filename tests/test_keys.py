@@ -137,5 +137,5 @@ def test_a_bad_tile_is_refused_with_its_cause(sandbox, m, server, cause):
     with serving(server) as url:
         sandbox.scripts["q"] = [*OPENING, end(weather_layer={"tile_path_template": url + "/{z}/{x}/{y}"})]
         m.ask("q")
-        assert cause in eventually(lambda: m.map.toggles[0]["problem"])
+        assert cause in eventually(lambda: screen.companion(m).toggles[0]["problem"])
     assert not screen.layers(m, ipyleaflet.ImageOverlay)

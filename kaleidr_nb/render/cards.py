@@ -98,15 +98,14 @@ def _forecast_day(day: Item) -> Markup:
     sky = _take(fields, "conditions", "condition", "summary")
     high = _take(fields, "high_c", "max_c", "temp_max_c", "temp_c")
     low = _take(fields, "low_c", "min_c", "temp_min_c")
-    return tag(
-        "div",
-        "",
+    parts = (
         optional("span", "rest", when and units.moment(when, "%a %H:%M" if "T" in when else "%a %d")),
         optional("span", "glyph", _sky(sky), aria_hidden="true"),
         optional("b", "", " / ".join(f"{_tidy(value)}°" for value in (high, low) if value)),
         optional("span", "rest", sky),
         rest(fields),
     )
+    return tag("div", "", Markup(" ").join(parts))  # the spaces are for a page with no styles
 
 
 @look_of.register

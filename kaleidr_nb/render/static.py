@@ -18,14 +18,15 @@ from .html import credit, dotted, optional, tag
 _MOST_PLACES = 200
 # These patterns read our own output, where text and attribute values hold no bare < or >.
 _MAP_LINK = re.compile(r'<a class="kal-place"[^>]*>(.*?)</a>', re.S)
+_CLASS = re.compile(r'(<\w+[^>]*?) class="[^"]*"')
 _DOLLAR_OUTSIDE_TAGS = re.compile(r"(<[^>]*>)|\$")
 
 
 def static_html(answers: Sequence[Answer]) -> str:
     html = _MAP_LINK.sub(r"\1", str(Markup().join(_answer(public_answer(answer)) for answer in answers)))
-    html = _DOLLAR_OUTSIDE_TAGS.sub(
-        lambda found: found[1] or "<span>$</span>", html
-    )  # or prices turn into TeX
+    html = _CLASS.sub(r"\1", html)  # or it would look different once a widget has loaded its styles
+    # MathJax would take two prices for a formula.
+    html = _DOLLAR_OUTSIDE_TAGS.sub(lambda found: found[1] or "<span>$</span>", html)
     return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
 
 

@@ -231,7 +231,7 @@ class Inspector(Pictured):
         if act == "seek":
             self._seeks += 1  # the browser waits for this to change before it sends the next
             self.seek(value)
-        elif act == "select":
+        elif act == "stream":
             self.select(value)
         elif act == "point":
             self.point_at(self._listed[value])

@@ -51,7 +51,7 @@ def test_directions_and_the_credit_that_comes_and_goes(lab, page):
     expect(credit).to_be_visible()
     page.get_by_role("button", name="Alternative 2").click()
     expect(page.locator(".kal-figures")).to_contain_text("19 min")
-    page.get_by_text("8 steps").click()
+    page.locator(".kal-log").get_by_text("8 steps").click()
     page.locator(".kal-steps .kal-place").nth(1).click()
     expect(page.locator(".kal-popup")).to_have_text("Turn left onto Mannerheimintie")
     page.wait_for_function("maps[0].getCenter().distanceTo([60.171337, 24.935811]) < 5")

@@ -18,7 +18,7 @@ def test_voila_streams_two_questions_with_no_duplicate(page, tiles, tmp_path):
         page.get_by_role("button", name="Ask", exact=True).click()
         answered(page, 2)
         expect(page.locator(".kal-question")).to_have_text([WALK, CAFES])
-        expect(page.get_by_text("in a straight line")).to_have_count(1)
+        expect(page.get_by_text("in a straight line").filter(visible=True)).to_have_count(1)
         pins_in_view(page, 6)
         page.get_by_role("button", name="Clear", exact=True).click()
         expect(page.locator(".kal-entry, .kal-pin")).to_have_count(0)

@@ -37,7 +37,7 @@ def test_a_restart_and_run_all_give_the_same_screen_for_nothing(lab, page, sandb
     restart(notebook)
     notebook.run_all()
     expect(notebook.output(2)).to_have_text("ran")
-    expect(page.get_by_text("not billed again")).to_have_count(2)
+    expect(page.locator(".kal-log").get_by_text("not billed again")).to_have_count(2)
     eventually(lambda: page.evaluate(SCREEN) == before)
     assert len(sandbox.requests) == 2
 

@@ -86,7 +86,7 @@ function render({ model, el }) {
       Object.assign(node, { role: "option", ariaSelected: isSelected(row) });
       node.style.top = `${(from + offset) * ROW_PX}px`;
       node.classList.toggle("kal-ahead", row.first >= position);
-      node.onpointerdown = () => (row.title ? model.send({ act: "select", value: row.turn }) : seek(row.last + 1));
+      node.onpointerdown = () => (row.title ? model.send({ act: "stream", value: row.turn }) : seek(row.last + 1));
       if (row.title) return add(node, "bdi", "", row.title);
       add(node, "span", "", row.last > row.first ? `${row.index}–${row.index + row.last - row.first}` : row.index);
       add(node, "span", "", row.time === null ? "" : `${row.time.toFixed(2)} s`);
@@ -144,7 +144,7 @@ function render({ model, el }) {
 
   $(".kal-picker").hidden = streams.length < 2;
   streams.forEach(({ title, verdict }, turn) => picker.add(new Option(verdict ? `${title} (${verdict})` : title, turn)));
-  picker.onchange = () => model.send({ act: "select", value: Number(picker.value) });
+  picker.onchange = () => model.send({ act: "stream", value: Number(picker.value) });
   slider.max = events.length;
   slider.oninput = () => seek(Number(slider.value));
   let searching;

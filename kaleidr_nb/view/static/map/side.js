@@ -97,7 +97,12 @@ class MapSide {
   }
 
   send(message) {
-    if (!this.isClosed && !this.companion.get("is_frozen")) this.companion.send(message);
+    if (this.isClosed || this.companion.get("is_frozen")) return;
+    try {
+      this.companion.send(message);
+    } catch {
+      // The kernel has gone, as after a restart, and the map works on without it.
+    }
   }
 
   tell(name, detail) {
