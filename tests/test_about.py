@@ -2,11 +2,12 @@ import geopandas
 import pytest
 import shapely
 
-from kaleidr_nb import Conversation, KaleidrMap, Place, errors
+from kaleidr_nb import Batch, Conversation, KaleidrMap, Place, errors
 from kaleidr_nb.protocol.whereabouts import split
 
 from . import screen
-from .streams import CAFES, eventually
+from .pictures import svg_tree, words_in
+from .streams import CAFES, answer_of, end, eventually, place
 
 SPOT = "Cafés here\n\nThis is about the place at latitude 60.17000, longitude 24.94400."
 POINT = shapely.Point(24.944, 60.17)
@@ -88,3 +89,13 @@ def test_a_rerun_reuses_the_view_unless_the_user_has_moved_elsewhere(sandbox, cl
         m.ask("Pubs", within="view")
         m.close()
     assert len(sandbox.requests) == 3
+
+
+def test_a_cells_output_sets_the_sentence_apart(client):
+    answer = Conversation(client).ask("Pubs", near=(60.17, 24.944))
+    assert "<b>Pubs</b></p><p><i>This is about the place" in answer._repr_html_()
+
+
+def test_a_picture_does_not_count_a_rows_position_as_a_second_place():
+    batch = Batch([answer_of(place("Oodi", 60.17, 24.94), end())], origins=[[24.94, 60.17]])
+    assert words_in(svg_tree(batch), "count") == []

@@ -97,11 +97,12 @@ def mark_pieces(
 
 
 def count_pieces(marks: Sequence[Mark], viewport: Viewport) -> Iterator[Piece]:
-    """A number on each pin that hides other pins at the very same spot, and likewise for dots."""
-    spots: dict[tuple[type, float, float], dict[str, Pin | Dot]] = defaultdict(dict)
+    """A number on each pin that hides other pins at the very same spot, and likewise for badges and dots."""
+    spots: dict[tuple[bool | None, float, float], dict[str, Pin | Dot]] = defaultdict(dict)
     for mark in marks:
         if isinstance(mark, Pin | Dot) and "faded" not in mark.look:
-            spots[type(mark), mark.point[0], mark.point[1]][mark.popup["title"]] = mark
+            has_tip = pin_style(mark.look).has_tip if isinstance(mark, Pin) else None
+            spots[has_tip, mark.point[0], mark.point[1]][mark.popup["title"]] = mark
     for first, *others in (list(named.values()) for named in spots.values() if len(named) > 1):
         x, y = viewport.pixel(first.point)
         right, down = (-13, 1 - pin_style(first.look).anchor[1]) if isinstance(first, Pin) else (-9, -9)

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from .. import units
 from ..answers.answer import Answer
 from ..answers.privacy import public_answer
+from ..protocol import whereabouts
 from ..protocol.content import Place, Route
 from .entry import Entry, EntryRenderer
 from .html import credit, dotted, optional, tag
@@ -34,10 +35,12 @@ def _answer(answer: Answer) -> Markup:
     # These are written out below, where the transcript would have folds and buttons.
     bare = replace(answer, places=[], routes=[], options=[], capture=replace(answer.capture, question=None))
     more = len(answer.places) - _MOST_PLACES
+    words, sentence, _ = whereabouts.split(answer.question or "")
     return tag(
         "div",
         "",
-        optional("p", "", optional("b", "", answer.question), dir="auto"),
+        optional("p", "", optional("b", "", words), dir="auto"),
+        optional("p", "", optional("i", "", sentence)),
         Markup("".join(EntryRenderer().blocks(Entry("", bare, public=True)))),
         optional("ul", "", *(tag("li", "", option.label) for option in answer.options)),
         *map(_route, answer.routes),

@@ -17,6 +17,7 @@ from PIL import Image
 from ..answers.answer import Answer
 from ..answers.reader import Reader
 from ..answers.turn import Turn
+from ..protocol import whereabouts
 from .captions import on_show
 from .figure import GRID, Figure, pieces_of
 from .fonts import drawable
@@ -131,7 +132,7 @@ def _spread(items: Sequence[int]) -> list[int]:
 
 
 def _banner(answer: Answer, width: int, height: int) -> Piece:
-    question = shortened(answer.question or "", _QUESTION_SIZE, width - 28)
+    question = shortened(whereabouts.split(answer.question or "")[0], _QUESTION_SIZE, width - 28)
     parts = [
         f'<rect y="{height - 1}" width="{width}" height="1" fill="{GRID}"/>',
         text(drawable(question), 14, 26, f' font-size="{_QUESTION_SIZE}" font-weight="bold" fill="{INK}"'),
