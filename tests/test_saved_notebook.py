@@ -62,3 +62,9 @@ def test_an_inspector_leaves_its_findings_and_a_picture(environment, tmp_path):
     html = plain(run(tmp_path, f"from kaleidr_nb import *\nInspector({capture!r})").cells[0])
     assert "swapped-coordinates" in html
     assert "<img" in html
+
+
+def test_in_marimo_an_empty_widget_says_what_to_do(m):
+    assert "Call ask" in m._display_().data
+    m.ask("Parks near Oodi")
+    assert "Call ask" not in m._display_().data

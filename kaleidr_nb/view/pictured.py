@@ -112,4 +112,5 @@ class Pictured(Stage):
     def _display_(self) -> HTML:
         """What marimo shows, since it refuses ipyleaflet."""
         text, image = self._plain_content()
+        text = text or tag("p", "", "marimo cannot show the live map. Call ask, then show the widget again.")
         return HTML(str((image.to_html() if image else Markup()) + text))  # type: ignore[no-untyped-call]

@@ -25,3 +25,14 @@ def test_voila_streams_two_questions_with_no_duplicate(page, tiles, tmp_path):
         page.outside = [url for url in page.outside if "fontawesome" not in url]  # Voilà's own template
     finally:
         voila.close()
+
+
+def test_the_widget_takes_the_colours_of_a_vs_code_theme(chat, page):
+    page.add_style_tag(
+        content=":root { --vscode-editor-background: #1f1f1f; --vscode-editor-foreground: #ccc; }"
+    )
+    page.evaluate("document.body.classList.add('vscode-dark')")
+    for part in (".kal-panel", ".leaflet-control-zoom-in"):
+        expect(page.locator(part)).to_have_css("background-color", "rgb(31, 31, 31)")
+        expect(page.locator(part)).to_have_css("color", "rgb(204, 204, 204)")
+    expect(page.locator(".leaflet-tile-pane")).not_to_have_css("filter", "none")
