@@ -15,6 +15,14 @@ from typing import Any
 class Visit:
     """Whom a conversation or a view was made for. This one is a notebook's, which has one user."""
 
+    @property
+    def is_over(self) -> bool:
+        """Whether the widgets are still open, though nothing can be sent to them any more."""
+        return False
+
+    def when_over(self, callback: Callable[[], object]) -> None:
+        """Call it at that point. A host that closes its widgets itself never gets there."""
+
     def entered(self) -> AbstractContextManager[object]:
         """Within it, what the loop thread does is this visitor's."""
         return nullcontext()
@@ -41,8 +49,15 @@ class _PanelVisit(Visit):
     def __init__(self, document: Any) -> None:
         self._document = document
 
+    @property
+    def is_over(self) -> bool:
+        return self._document.session_context is None
+
+    def when_over(self, callback: Callable[[], object]) -> None:
+        self._document.on_session_destroyed(lambda _: callback())
+
     def send(self, paint: Callable[[], None]) -> None:
-        if self._document.session_context:  # None once the visitor has left
+        if not self.is_over:
             self._document.add_next_tick_callback(paint)
 
 

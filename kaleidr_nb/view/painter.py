@@ -34,7 +34,7 @@ class Painter:
             self._catch_up()
 
     def _catch_up(self) -> None:
-        while self._changes and self._take_turn():
+        while self._changes and not self._visit.is_over and self._take_turn():
             pass
 
     def _take_turn(self) -> bool:

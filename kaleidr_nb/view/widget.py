@@ -18,6 +18,7 @@ from ..client.conversation import AnyClient, Asking, Conversation
 from ..client.kaleidr import Client
 from ..client.keeper import Request, new_turn
 from ..client.mapaprop import MapapropClient
+from ..client.visits import current_visit
 from ..errors import UsageError
 from ..protocol.geo import Box, near
 from ..render.sheet import map_states
@@ -67,6 +68,7 @@ class KaleidrMap(Asking[AnyClient], Pictured):
         self._tile_clients: dict[str, BaseClient] = {}
         super().__init__(map=map, basemap=basemap, height=height)
         self._keeper.watchers = [*self._keeper.watchers, self._paint]
+        current_visit().when_over(self.close)
         self._paint()
 
     @overload
