@@ -1,6 +1,7 @@
 """Sets up the project's virtual environment, for the other scripts."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -51,8 +52,25 @@ def prepare(*groups: str) -> Path:
             *(r for name in groups for r in group(name)),
         )
         stamp.write_text(repr(PROJECT), "utf-8")
-    os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ['PATH']}"  # kernels must start this Python
+    put_on_path(python.parent)  # kernels must start this Python
     return python
+
+
+def prepare_apart(name: str, interpreter: object, *arguments: str) -> Path:
+    """The Python of .venv-NAME, after `uv pip install` with these arguments. It leaves .venv alone."""
+    folder, tools = ROOT / f".venv-{name}", ROOT / ".venv-uv"
+    if not shutil.which("uv", path=python_in(tools).parent):
+        venv.create(tools, with_pip=True, symlinks=os.name != "nt")
+        run(python_in(tools), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
+    uv = (python_in(tools), "-m", "uv", "--quiet")
+    run(*uv, "venv", "--allow-existing", "--python", interpreter, folder)
+    run(*uv, "pip", "install", "--python", folder, *arguments)
+    put_on_path(python_in(folder).parent)
+    return python_in(folder)
+
+
+def put_on_path(folder: Path) -> None:
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
 def is_root() -> bool:
