@@ -194,7 +194,7 @@ def _places(answer: Answer) -> Markup:
     """Open when the prose links to none of them, since this list is then the only way to each."""
     if not answer.places:
         return NOTHING
-    rows = [tag("li", "", place_row(place)) for place in answer.places[:_MOST_LISTED_PLACES]]
+    rows = [tag("li", "", *_place_row(place)) for place in answer.places[:_MOST_LISTED_PLACES]]
     if more := len(answer.places) - len(rows):
         rows.append(tag("li", "rest", f"and {more:,} more: see the map, or answer.to_dataframe()"))
     summary = tag("summary", "", units.counted(len(answer.places), "place"))
@@ -202,7 +202,7 @@ def _places(answer: Answer) -> Markup:
     return tag("details", "places", summary, tag("ol", "rows", *rows), open="open" if is_open else None)
 
 
-def place_row(place: Place) -> Markup:
+def _place_row(place: Place) -> tuple[str, ...]:
     state = (
         "no pin: not located"
         if place.point is None
@@ -210,11 +210,8 @@ def place_row(place: Place) -> Markup:
         if place.unverified
         else None
     )
-    return (
-        tag("bdi", "", map_link(place.name, place.point))
-        + " "
-        + optional("span", "rest", dotted(place.address, state))
-    )
+    name = tag("bdi", "", map_link(place.name, place.point))
+    return name, " ", optional("span", "rest", dotted(place.address, state))
 
 
 def _about(summary: Summary) -> Markup:

@@ -13,6 +13,7 @@ from ..protocol.geo import Point
 from ..protocol.wire import Attribution
 
 NOTHING = Markup()
+_NEEDS_ESCAPING = re.compile("[&<>'\"]")
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"]+", re.I)
 _COLOR = re.compile(r"#(?:[\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})|(?:rgb|hsl)a?\([\d\s.,%]+\)|[a-z]{3,20}", re.I)
 _UNITS = {"m": "m", "km": "km", "s": "s", "min": "min", "kmh": "km/h", "c": "°C", "f": "°F", "m2": "m²"}
@@ -29,13 +30,23 @@ _MOST_VALUES = 24
 
 def tag(name: str, css: str, *children: object, **attributes: object) -> Markup:
     """An element. Children that are None or empty are left out, and so are such attributes."""
-    pairs = {"class": css and "kal-" + css.replace(" ", " kal-"), **attributes}
-    opening = "".join(
-        f' {key.replace("_", "-")}="{escape(value)}"'
-        for key, value in pairs.items()
-        if value not in (None, "")
-    )
-    return Markup(f"<{name}{opening}>{''.join(escape(child) for child in children if child)}</{name}>")
+    html = _opening(name, css)
+    for key, value in attributes.items():
+        if value is not None and value != "":
+            html += f' {key.replace("_", "-")}="{_escaped(value)}"'
+    return Markup(f"{html}>{''.join([_escaped(child) for child in children if child])}</{name}>")
+
+
+@lru_cache(maxsize=512)
+def _opening(name: str, css: str) -> str:
+    return f'<{name} class="kal-{escape(css.replace(" ", " kal-"))}"' if css else f"<{name}"
+
+
+def _escaped(value: object) -> str:
+    """Most values have nothing to escape, and making a `Markup` of each was most of the cost of a tag."""
+    if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING.search(value)):
+        return value
+    return escape(value)
 
 
 def optional(name: str, css: str, *children: object, **attributes: object) -> Markup:
@@ -44,7 +55,7 @@ def optional(name: str, css: str, *children: object, **attributes: object) -> Ma
 
 
 def dotted(*parts: object) -> Markup:
-    return Markup(" · ").join(tag("bdi", "", part) for part in parts if part)
+    return Markup(" · ".join([f"<bdi>{_escaped(part)}</bdi>" for part in parts if part]))
 
 
 def is_web_address(url: object) -> bool:
@@ -61,8 +72,9 @@ def map_link(content: object, point: Point | None, title: str | None = None) -> 
     """Pans to `point` and opens the popup called `title`. Plain text where there is no point."""
     if point is None:
         return escape(content)
-    at = f"{point[1]},{point[0]}"
-    return tag("a", "place", content, role="button", tabindex="0", data_at=at, data_title=title or content)
+    # Written out, since a batch has thousands of these.
+    where = f'data-at="{point[1]},{point[0]}" data-title="{_escaped(title or content)}"'
+    return Markup(f'<a class="kal-place" role="button" tabindex="0" {where}>{_escaped(content)}</a>')
 
 
 def credit(attribution: Attribution | None) -> Markup:

@@ -1,4 +1,7 @@
-"""Where the names go on a live map, as tables for the browser. The placing is the picture's."""
+"""Where the names go on a live map, as tables for the browser. The placing is the picture's.
+
+A table also lists the pins that are shrunk to dots at its zoom, since the names are placed round those dots.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import Any
 
 from ..protocol.camera import DEEPEST_ZOOM, Framing, View, view_of
 from ..protocol.geo import narrowest_box
+from ..render.crowds import crowded_pins
 from ..render.labels import LABEL_SIZE, labels_for
 from ..render.lettering import FONT_FAMILY
 from ..render.looks import Rect, as_drawn
@@ -58,8 +62,19 @@ def _by_turn(sheet: Sheet) -> dict[str, list[Mark]]:
 
 
 def _table(marks: Sequence[Mark], zoom: float, only: str | None, **where: Any) -> Table:
+    crowd = crowded_pins(marks, zoom, where["meridian"])
+    dots = {id(pin): Dot(pin.point, pin.popup, pin.color) for pin in crowd}
+    marks = [dots.get(id(mark), mark) for mark in marks]
     rows = [
         [mark.popup["title"], mark.point[1], mark.point[0], text, side, *map(round, box)]
         for mark, text, side, box in labels_for(marks, zoom, **where)
     ]
-    return {"zoom": zoom, "only": only, "size": LABEL_SIZE, "family": FONT_FAMILY, "rows": rows}
+    shrunk = [[pin.popup["title"], pin.point[1]] for pin in crowd]
+    return {
+        "zoom": zoom,
+        "only": only,
+        "size": LABEL_SIZE,
+        "family": FONT_FAMILY,
+        "rows": rows,
+        "shrunk": shrunk,
+    }

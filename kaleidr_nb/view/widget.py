@@ -217,9 +217,10 @@ class KaleidrMap(Asking[AnyClient], Pictured):
             **controls_of(snapshot),
         }
         controls |= self._heading(snapshot) | ({} if self._show_usage else {"cost": ""})
-        self._panel.show(entries_of(snapshot, can_pick=True, show_usage=self._show_usage), controls)
         sheet = self._controller.sheet_for(snapshot.drawn, self.client._describes_places)
         self._controller.draw(sheet, self._weather_client() if sheet.weather else None)
+        # After the map, which the browser then draws while a large batch's answers are rendered here.
+        self._panel.show(entries_of(snapshot, can_pick=True, show_usage=self._show_usage), controls)
         if not snapshot.open:
             self._plain.follow((snapshot.turns, snapshot.focus))
 

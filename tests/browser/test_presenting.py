@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from ..streams import CAFES
+from ..streams import CAFES, OPENING, end, place
+from .pages import open_export
 from .seen import answered, pins_in_view
 
 
@@ -67,3 +68,16 @@ def test_names_and_pins_light_each_other_and_an_answer_is_copied(cafes, page):
         expect(page.locator(".kal-copy")).to_have_text("Copied")
         box.press("ControlOrMeta+v")
         expect(box).to_have_value(markdown)
+
+
+def test_a_crowd_of_pins_is_dots_until_there_is_room(page, m, sandbox, tmp_path):
+    crowd = [place(f"Stall {n}", 60.17, 24.94 + n / 5000) for n in range(20)]
+    sandbox.scripts["q"] = [*OPENING, *crowd, place("Far", 60.17, 25), end()]
+    m.ask("q")
+    m.save_html(tmp_path / "page.html")
+    open_export(page, tmp_path / "page.html")
+    expect(page.locator(".kal-shrunk")).to_have_count(21)
+    page.get_by_title("Far", exact=True).click()
+    expect(page.locator(".kal-balloon")).to_contain_text("Far")
+    page.evaluate("void maps[0].setView([60.17, 24.942], 18, { animate: false })")
+    expect(page.locator(".kal-pin")).to_have_count(21)

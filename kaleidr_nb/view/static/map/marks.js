@@ -28,9 +28,15 @@ function iconOf({ title, pin }, scale) {
   return L.divIcon({ className: "kal-marker", html: body, iconSize: pin.size.map(scaled), iconAnchor: pin.anchor.map(scaled) });
 }
 
+// A pin in a crowd looks like a solid dot.
+const AS_A_DOT = {
+  words: "shrunk", glyph: "", glyph_size: 0, size: [14, 14], anchor: [7, 7], scale: 1, corner_radius: 7,
+  border: 1.5, border_color: "#fff", fill: null, has_tip: false, has_glow: false, has_shadow: false,
+};
+
 class Marks {
   constructor(side) {
-    Object.assign(this, { side, map: side.map, all: new Set(), only: null, owner: side.companion.get("owner") });
+    Object.assign(this, { side, map: side.map, all: new Set(), only: null, shrunk: new Set(), owner: side.companion.get("owner") });
     this.map.eachLayer((layer) => this.adopt(layer));
     side.listen(this.map, "layeradd", ({ layer }) => this.adopt(layer));
     side.listen(this.map, "layerremove", ({ layer }) => this.all.delete(layer) && this.changed(layer));
@@ -58,10 +64,11 @@ class Marks {
     const { scale } = this.side;
     const isShown = this.shows(layer);
     // A place that several questions found has the first one's colour, until another is shown alone.
-    const { title, pin, asked } = detailsOf(layer);
+    const { title, asked } = detailsOf(layer);
     const tint = asked?.find(([turn]) => turn === this.only)?.[2];
     const tinted = (color) => (tint && color === asked[0][2] ? tint : color);
     if (isPin(layer)) {
+      const pin = this.pinOf(layer);
       const icon = iconOf({ title, pin: { ...pin, color: tinted(pin.color) } }, scale);
       return layer.setIcon(icon).getElement().classList.toggle("kal-hidden", !isShown);
     }
@@ -71,6 +78,20 @@ class Marks {
     const colors = { color: tinted(color), fillColor: tinted(fillColor) };
     layer.setStyle({ ...colors, stroke: isShown && stroke, fill: isShown && fill, interactive: isShown && interactive, weight: weight * scale });
     if (layer.options.look) layer.setRadius(radius * scale);
+  }
+
+  // A pin's style as it is drawn now.
+  pinOf(layer) {
+    const { title, pin } = detailsOf(layer);
+    return pin.has_tip && this.shrunk.has(`${title},${layer.getLatLng().lat}`) ? { ...pin, ...AS_A_DOT } : pin;
+  }
+
+  // Each of `crowd` is a pin's title and latitude.
+  shrink(crowd) {
+    const shrunk = new Set(crowd.map(String));
+    if (shrunk.size === this.shrunk.size && [...shrunk].every((key) => this.shrunk.has(key))) return;
+    this.shrunk = shrunk;
+    for (const layer of this.all) if (isPin(layer)) this.dress(layer);
   }
 
   dressAll() {

@@ -3,8 +3,6 @@
 
 const MOST_QUESTIONS = 4; // in a caption; the popup lists them all
 
-// From a mark's point to the middle of its head.
-const liftOf = (layer) => (isPin(layer) ? (({ size, anchor, scale }) => (size[0] / 2 - anchor[1]) * scale)(detailsOf(layer).pin) : 0);
 const overlaps = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
 
 class Names {
@@ -19,10 +17,18 @@ class Names {
   }
 
   draw() {
-    const names = [...this.names()];
+    const { table } = this;
+    this.side.marks.shrink(table?.only === this.side.marks.only ? table.shrunk : []);
+    const names = [...this.names(table)];
     const isNamed = names.some((name) => name.matches(".kal-lit"));
     this.sheet.replaceChildren(...this.counts(), ...names, ...this.questionRings(), ...this.pointers());
     this.caption(isNamed);
+  }
+
+  // From a mark's point to the middle of its head.
+  liftOf(layer) {
+    const pin = isPin(layer) && this.side.marks.pinOf(layer);
+    return pin ? (pin.size[0] / 2 - pin.anchor[1]) * pin.scale : 0;
   }
 
   *questionRings() {
@@ -30,7 +36,7 @@ class Names {
     for (const layer of this.side.marks.all) {
       const asked = layer.kalListens && detailsOf(layer).asked?.find(([turn]) => turn === this.litTurn);
       if (!asked) continue;
-      const ring = this.at(layer.getLatLng(), "kal-ring kal-found", "", [0, liftOf(layer)]);
+      const ring = this.at(layer.getLatLng(), "kal-ring kal-found", "", [0, this.liftOf(layer)]);
       ring.style.setProperty("--kal-tint", asked[2]);
       yield ring;
     }
@@ -50,7 +56,7 @@ class Names {
     const { offsetWidth: width, offsetHeight: height } = caption;
     const across = Math.max(Math.min(-width / 2, size.x - x - width - 4), 4 - x);
     const isLow = y + height + 18 * scale > size.y;
-    caption.style.translate = `${across}px ${isLow ? (2 * liftOf(layer) - 28) * scale - height : 0}px`;
+    caption.style.translate = `${across}px ${isLow ? (2 * this.liftOf(layer) - 28) * scale - height : 0}px`;
   }
 
   at(position, className, text, [right, down] = [0, 0]) {
@@ -64,18 +70,22 @@ class Names {
     const { marks } = this.side;
     for (const layers of marks.spots.values()) {
       const count = layers.length > 1 && !isFaded(layers[0]) && marks.stackAt(layers[0]).length;
-      const pin = detailsOf(layers[0]).pin;
+      const pin = isPin(layers[0]) && marks.pinOf(layers[0]);
       if (count > 1) yield this.at(layers[0].getLatLng(), "kal-count", count, pin ? [-13, 1 - pin.anchor[1]] : [-9, -9]);
     }
   }
 
-  *names() {
+  get table() {
     const { marks, scale, companion } = this.side;
     const zoom = this.map.getZoom() - Math.log2(scale);
     // Names placed for a wider view have room in a closer one, so such a table is the better stand-in.
     const distance = (table) => Math.abs(table.zoom - zoom) * (table.zoom > zoom ? 3 : 1) + 100 * (table.only !== marks.only);
-    const table = companion.get("names").reduce((best, other) => (best && distance(best) <= distance(other) ? best : other), null);
+    return companion.get("names").reduce((best, other) => (best && distance(best) <= distance(other) ? best : other), null);
+  }
+
+  *names(table) {
     if (!table) return;
+    const { marks, scale } = this.side;
     this.sheet.style.font = `700 ${table.size * scale}px/1.25 ${table.family}`;
     const [size, taken] = [this.map.getSize(), []];
     for (const [title, lat, lng, text, side, left, top, right] of table.rows) {
