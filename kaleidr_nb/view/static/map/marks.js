@@ -31,7 +31,7 @@ function iconOf({ title, pin }, scale) {
 // A pin in a crowd looks like a solid dot.
 const AS_A_DOT = {
   words: "shrunk", glyph: "", glyph_size: 0, size: [14, 14], anchor: [7, 7], scale: 1, corner_radius: 7,
-  border: 1.5, border_color: "#fff", fill: null, has_tip: false, has_glow: false, has_shadow: false,
+  border: 2, border_color: "#fff", fill: null, has_tip: false, has_glow: false, has_shadow: false,
 };
 
 class Marks {
