@@ -13,6 +13,7 @@ class Pointing {
         if (link) light(isOn ? this.markOf(link) : null);
       });
     }
+    log.addEventListener("pointerleave", () => light(null)); // a paint may have taken the link from under the pointer
     panel.addEventListener("kal-point", ({ detail }) => {
       this.mark = detail;
       light(detail);

@@ -47,8 +47,8 @@ class Names {
     const { marks, popups, scale } = this.side;
     const layer = this.lit && marks.find(this.lit.title, this.lit.lat);
     const asked = (layer && !marks.only && detailsOf(layer).asked) || [];
-    if (!layer || popups.open?.layer === layer || (isNamed && !asked.length)) return;
-    const caption = this.sheet.appendChild(this.at(layer.getLatLng(), "kal-caption kal-popup", "", [0, 14]));
+    if (!layer || popups.open?.mark?.title === this.lit.title || (isNamed && !asked.length)) return;
+    const caption = this.sheet.appendChild(this.at(layer.getLatLng(), "kal-caption", "", [0, 14]));
     const shown = asked.slice(0, MOST_QUESTIONS);
     caption.append(make("b", "", this.lit.title), ...shown.filter(([, question]) => question !== this.lit.title).map((one) => askedNode("div", one)));
     if (asked.length > shown.length) caption.append(make("div", "kal-note", `and ${asked.length - shown.length} more`));
