@@ -16,8 +16,6 @@ from kaleidr_nb.protocol.camera import View
 from kaleidr_nb.protocol.capture import Capture, Outcome
 from kaleidr_nb.protocol.geo import metres_between
 from kaleidr_nb.render import fonts
-from kaleidr_nb.render.sheet import sheet_of
-from kaleidr_nb.render.svg import svg_of
 from kaleidr_nb.sandbox.scenarios import questions
 
 from .pictures import pixels, points_in, svg_tree, tile_host, words_in
@@ -250,7 +248,7 @@ def test_a_given_view_is_kept(kiasma):
 
 
 def test_pictures_can_share_a_page(client):
-    assert re.findall(r" id=|<style|url\(", svg_of(sheet_of(turns_in(client.ask(WALK))))) == []
+    assert re.findall(r" id=|<style|url\(", client.ask(WALK).to_image(format="svg").data.decode()) == []
 
 
 @pytest.mark.parametrize(

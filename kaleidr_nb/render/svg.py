@@ -3,37 +3,11 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ..protocol.camera import View
-from .figure import GRID, GRID_STEP, PAPER, Backdrop, Figure, pieces_of
+from .figure import GRID, GRID_STEP, PAPER, Figure, pieces_of
 from .looks import Rect
-from .margins import Legend
 from .shapes import document, title
-from .sheet import Sheet
-from .viewport import Viewport
-
-
-def svg_of(
-    sheet: Sheet,
-    view: View | None = None,
-    *,
-    width: int = 800,
-    height: int = 540,
-    backdrop: Backdrop | None = None,
-    notes: Sequence[str] = (),
-    legend: Legend = (),
-    description: str = "Map",
-    names: bool = True,
-) -> str:
-    """The sheet as an `<svg>` element that is safe to put in a page, beside any number of others.
-
-    With no `view` it is framed as a live map of `width` by `height` would be. A view brings its own size.
-    `notes` are sentences to print on it, `legend` is pairs of a colour and its meaning, and
-    `description` is what a screen reader says.
-    """
-    viewport = Viewport(view) if view else Viewport.on(sheet, width, height)
-    return figure_svg(Figure(sheet, viewport, backdrop or Backdrop(), notes, legend, description, names))
 
 
 def figure_svg(figure: Figure, scale: float = 1) -> str:
