@@ -56,7 +56,6 @@ class Figure:
     notes: Sequence[str] = ()
     legend: Legend = ()
     description: str = "Map"
-    has_names: bool = True
 
 
 def pieces_of(figure: Figure, spell: Spelling = str) -> list[Piece]:
@@ -73,17 +72,16 @@ def pieces_of(figure: Figure, spell: Spelling = str) -> list[Piece]:
         legend.append(min(choices, key=lambda choice: _count_under(choice.rect, pixels)))
     counts = list(count_pieces(marks, viewport))
     drawn = [*mark_pieces(lines, marks, viewport, spell), *counts]
-    if figure.has_names:
-        left, top = viewport.left, viewport.top
-        labels = labels_for(
-            marks,
-            viewport.view.zoom,
-            meridian=viewport.meridian,
-            within=Rect(2, 2, viewport.width - 2, viewport.height - 2).moved(left, top),
-            avoid=[edge.rect.moved(left, top) for edge in (*legend, *edges, *counts)],
-            spare=[(x + left, y + top) for x, y in on_lines],
-        )
-        drawn += label_pieces(labels, viewport, spell)
+    left, top = viewport.left, viewport.top
+    labels = labels_for(
+        marks,
+        viewport.view.zoom,
+        meridian=viewport.meridian,
+        within=Rect(2, 2, viewport.width - 2, viewport.height - 2).moved(left, top),
+        avoid=[edge.rect.moved(left, top) for edge in (*legend, *edges, *counts)],
+        spare=[(x + left, y + top) for x, y in on_lines],
+    )
+    drawn += label_pieces(labels, viewport, spell)
     return [*legend, *([joined(drawn)] if drawn else []), *edges]
 
 

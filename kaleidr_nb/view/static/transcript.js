@@ -98,6 +98,7 @@ function render(model, el, updates, outbox, mapBeside) {
     $("cost").innerHTML = controls.cost ?? "";
     $("clear").hidden = $("ask").hidden = !controls.chat;
     $("samples").hidden = !controls.chat || !controls.samples.length || controls.mustChoose;
+    $("samples").firstElementChild.textContent = controls.free ? "Recorded questions" : "Sample questions";
     $("undo").hidden = !controls.canUndo;
     $("stop").hidden = !running;
     $("stop").dataset.turn = controls.running;
