@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-PATIENCE_S = 60
+PATIENCE_S = 120
 _STARTS = 3
 
 
