@@ -27,5 +27,5 @@ def did_you_mean(given: str, known: Iterable[str], cutoff: float = 0.6) -> str |
 
 def as_path(value: object) -> Path:
     if isinstance(value, str | os.PathLike):
-        return Path(value).expanduser()
+        return Path(os.path.expanduser(value))  # Path.expanduser raises for a name such as "~draft.jsonl"
     raise UsageError(f"A {type(value).__name__} is not a path.", "Pass a string or a Path.")

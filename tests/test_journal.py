@@ -7,7 +7,18 @@ import sys
 
 import pytest
 
-from kaleidr_nb import Client, Conversation, Inspector, KaleidrMap, Sandbox, check, errors, load
+from kaleidr_nb import (
+    Client,
+    Conversation,
+    Inspector,
+    KaleidrMap,
+    MapapropClient,
+    Sandbox,
+    check,
+    compare,
+    errors,
+    load,
+)
 
 from . import screen
 from .streams import CAFES, DATA, TRAMS, WALK, eventually, half_way
@@ -272,3 +283,102 @@ def test_two_processes_lose_nothing(sandbox, path):
     wanted = [[f"{name} {n}" for n in range(20)] for name in "ab"]
     assert [process.wait() for process in [script(sandbox, path, part) for part in wanted]] == [0, 0]
     assert sorted(questions(load(path))) == sorted(wanted[0] + wanted[1])
+
+
+CHURCH = "What is near the church?"
+
+
+def test_a_rerun_takes_the_choices_of_the_answer_that_it_has_reached(sandbox, client, path):
+    def script(chat):
+        return [chat.ask(CHURCH), chat.choose(0), chat.ask(WALK), chat.ask(CHURCH), chat.choose(1)]
+
+    first = script(Conversation(client, path))
+    assert script(Conversation(sandbox.client(budget=0), path)) == first
+
+
+def test_a_choice_that_was_edited_follows_the_reused_answer_that_offered_it(sandbox, client, path):
+    for choice in (0, 1):
+        chat = Conversation(client, path)
+        offer = chat.ask(CHURCH)
+        chat.choose(choice)
+    sent = [message["content"] for message in sandbox.requests[-1].body["messages"]]
+    assert sent[::2] == [CHURCH, offer.options[1].send_text]
+
+
+def test_a_choice_on_the_screen_can_be_taken_after_a_rerun_of_an_earlier_question(client, path):
+    chat = Conversation(client, path)
+    chat.ask(CAFES)
+    offer = chat.ask(CHURCH)
+    again = Conversation(client, path)
+    again.ask(CAFES)
+    assert again.choose(0).question == offer.options[0].send_text
+
+
+def test_a_rerun_retries_the_question_that_it_has_reached(sandbox, client, path):
+    for _ in range(2):
+        chat = Conversation(client, path)
+        chat.ask(CAFES)
+        chat.retry()
+        chat.ask(WALK)
+    assert [request.question for request in sandbox.requests] == [CAFES, CAFES, WALK, CAFES]
+
+
+def retried_after_a_failed_retry(sandbox, chat):
+    chat.ask(CAFES)
+    sandbox.fault = "cut"
+    with pytest.raises(errors.StreamTruncatedError):
+        chat.retry()
+    sandbox.fault = None
+    return chat.retry()
+
+
+def test_a_retry_after_a_failed_one_is_the_answer_reused(sandbox, client, path):
+    newest = retried_after_a_failed_retry(sandbox, Conversation(client, path))
+    assert Conversation(client, path).ask(CAFES).cached_at == newest.capture.started_at
+
+
+def test_compare_takes_only_the_retry_that_stands(sandbox, client, path):
+    chat = Conversation(client, path)
+    newest = retried_after_a_failed_retry(sandbox, chat)
+    assert [pair.before for pair in compare(path, newest).pairs] == [newest]
+    assert compare(chat.answers, newest).same
+
+
+def test_compare_leaves_out_a_failure_that_a_rerun_mended(sandbox, client, path):
+    def script(chat, fault):
+        sandbox.fault = fault
+        chat.submit(CAFES).result()
+        sandbox.fault = None
+        chat.ask(WALK)
+        return chat
+
+    script(Conversation(client, path), "cut")
+    clean = script(Conversation(client), None).answers
+    assert "status" in [change.part for change in compare(clean, path).changes]
+    script(Conversation(client, path), None)
+    assert compare(clean, path).same
+
+
+def test_a_lead_of_a_reused_turn_is_blanked_in_the_next(sandbox, path):
+    for later in ([], ["Zelda here again"]):
+        chat = Conversation(sandbox.mapaprop_client(), path)
+        chat.ask("Call me", lead_name="Zelda Quixote")
+        for question in later:
+            chat.ask(question)
+    assert load(path).question == "[redacted] here again"
+
+
+def test_a_lead_is_blanked_in_a_turn_that_was_never_sent(sandbox, path):
+    chat = Conversation(MapapropClient(base_url=sandbox.url), path)
+    with pytest.raises(errors.ConfigurationError):
+        chat.ask("I am Zelda", lead_name="Zelda Quixote")
+    assert load(path).question == "I am [redacted]"
+
+
+def test_a_lead_is_blanked_in_a_turn_that_was_stopped_while_it_waited(sandbox, path):
+    sandbox.fault = "silence"
+    chat = Conversation(sandbox.mapaprop_client(), path)
+    chat.submit("Hello")
+    chat.submit("I am Zelda", lead_name="Zelda Quixote")
+    chat.stop()
+    assert load(path).question == "I am [redacted]"

@@ -301,3 +301,15 @@ def test_a_script_that_never_closes_its_widget_exits_quietly():
     script = "from kaleidr_nb import KaleidrMap\nm = KaleidrMap.demo()"
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_the_recording_of_a_shown_batch_keeps_its_rows(client, tmp_path):
+    rows = [{"name": "Kiasma", "lat": 60.172, "lng": 24.937}, {"name": "Oodi", "lat": 60.174, "lng": 24.938}]
+    batch = client.ask_rows(rows, "Cafés near {name}", progress=False)[::-1]
+    m = KaleidrMap(client)
+    m.show(batch)
+    m.recording.save(tmp_path / "shown.jsonl")
+    m.close()
+    again = load(tmp_path / "shown.jsonl").answers
+    assert again.labels == [1, 0]
+    assert again.origins == batch.origins

@@ -105,3 +105,9 @@ def test_a_link_is_written_through_and_a_loop_of_them_is_refused(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     with pytest.raises(errors.UsageError, match="cannot be written"):
         replace_file(tmp_path / "loop", "new")
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_file(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    client.ask("Cafés near the Ateneum").recording.save("~draft-of-today.jsonl")
+    assert (tmp_path / "~draft-of-today.jsonl").is_file()

@@ -12,7 +12,7 @@ from .captured import captured, text_of
 from .dialogue import Dialogue
 from .fileformat import has_header, parse
 from .recording import Recording, recording_of_batch
-from .turn import Turn, turns_of
+from .turn import Turn, superseded, turns_of
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -47,13 +47,22 @@ def as_recording(source: Recorded) -> Recording:
 
 
 def answers_in(source: Recorded) -> tuple[list[Answer], bool]:
-    """The answers, without folding again those that are at hand, and whether they are a batch."""
+    """The answers, without folding again those that are at hand, and whether they are a batch.
+
+    Of a conversation's tries at one question, only the one that stands is given.
+    """
     if isinstance(source, Answer):
         return [source], False
-    if isinstance(source, list | tuple) and _is_answers(source):
-        return list(source), not (isinstance(source, Dialogue) and source.turns)
-    recording = as_recording(source)
-    return recording.answers, recording.batch
+    if isinstance(source, Dialogue) and source.turns:
+        turns = source.turns
+    elif isinstance(source, list | tuple) and _is_answers(source):
+        return list(source), True
+    elif (recording := as_recording(source)).batch:
+        return recording.answers, True
+    else:
+        turns = recording.turns
+    left_out = superseded(turns)
+    return [turn.answer for turn in turns if turn.id not in left_out], False
 
 
 def turns_in(source: Recorded) -> list[Turn]:

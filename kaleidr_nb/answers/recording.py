@@ -111,7 +111,11 @@ class Recording:
 def recording_of_turns(turns: Sequence[Turn]) -> Recording:
     is_batch = bool(turns) and all(turn.batch and turn.batch == turns[0].batch for turn in turns)
     captures = [turn.answer.capture.so_far(turn.answer.events_read) for turn in turns]
-    return Recording(captures, is_batch, [facts_of(turn, turn.is_summary) for turn in turns])
+    facts = [facts_of(turn, turn.is_summary) for turn in turns]
+    if is_batch:
+        rows = rows_of([turn.answer for turn in turns])
+        facts = [{**known, "label": _label_out(row.label)} for known, row in zip(facts, rows, strict=True)]
+    return Recording(captures, is_batch, facts)
 
 
 def recording_of_batch(answers: Sequence[Answer]) -> Recording:

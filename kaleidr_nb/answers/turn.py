@@ -69,6 +69,8 @@ class Snapshot:
     """Whether a cell is waiting for a turn, which holds clicks back."""
     focus: Sequence[tuple[str, str | None]] = ()
     """Turns that were shown again, and so come last on the map, each with the batch it was shown in."""
+    met: Sequence[str] = ()
+    """The turns in the order in which this run came to them. A reused one keeps its place in `turns`."""
 
     @cached_property
     def drawn(self) -> Sequence[Turn]:
@@ -83,6 +85,11 @@ class Snapshot:
         return [turn for turn in self.turns if not turn.is_summary]
 
     @property
+    def as_met(self) -> Snapshot:
+        """As code that is run again sees it: the turn that it has just been given is the last."""
+        return replace(self, turns=in_order_met(self.turns, self.met))
+
+    @property
     def offer(self) -> Turn | None:
         """The turn whose choices can be taken."""
         live = (turn for turn in reversed(self.questions) if turn.has_begun or turn.id in self.open)
@@ -94,6 +101,25 @@ class Snapshot:
         summaries = {tuple(turn.fields.values()): turn for turn in self.turns if turn.is_summary}
         turns = [*self.questions[-1:], *(t for t in summaries.values() if t.answer.status != "complete")]
         return {turn.id for turn in turns if turn.is_asked and turn.id not in self.open}
+
+
+def in_order_met(turns: Sequence[Turn], met: Sequence[str]) -> list[Turn]:
+    """The turns whose ids are in `met` come last, in that order."""
+    rank = {key: at for at, key in enumerate(met)}
+    return sorted(turns, key=lambda turn: rank.get(turn.id, -1))
+
+
+def superseded(turns: Sequence[Turn]) -> set[str]:
+    """The turns that were asked again with success, and failed tries at a question that has its answer."""
+    asked = [turn for turn in turns if turn.is_asked]
+    complete = [turn for turn in asked if turn.answer.status == "complete"]
+
+    def contexts(turn: Turn) -> set[object]:
+        return {(turn.answer.question, turn.role, key) for key in (turn.parent, turn.trail or turn.id)}
+
+    answered = {context for turn in complete for context in contexts(turn)}
+    failed = {turn.id for turn in asked if turn.answer.status != "complete" and contexts(turn) & answered}
+    return failed | {turn.replaces for turn in complete if turn.replaces}
 
 
 def turns_of(answers: Sequence[Answer], is_batch: bool) -> list[Turn]:

@@ -13,6 +13,7 @@ from ..answers.answer import Answer
 from ..answers.usage import Usage
 from ..arguments import positive
 from ..errors import ConfigurationError
+from ..protocol.capture import Capture
 from ..protocol.content import Place
 from .call import Call
 from .credentials import KeyAuth, api_root
@@ -97,6 +98,9 @@ class BaseClient:
 
     def _check_fields(self, fields: Mapping[str, Any]) -> None:
         """Raise `UsageError` for a keyword that `_turn` does not take, before a turn is made of it."""
+
+    def _guard(self, capture: Capture, fields: Mapping[str, Any]) -> None:
+        """Tell a turn's capture what must not be written out, since it may be saved and never sent."""
 
     def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         """The call that asks `question` after the `earlier` turns of a conversation."""

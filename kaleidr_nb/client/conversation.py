@@ -124,7 +124,9 @@ class Asking(Generic[AnyClient]):
 
         >>> chat.choose(chat.ask("What is near the church?").options[0])
         """
-        offer = self._keeper.snapshot.offer
+        snapshot = self._keeper.snapshot
+        offers = (snapshot.as_met.offer, snapshot.offer)
+        offer = next((turn for turn in offers if turn and turn.answer.options), None)
         options = offer.answer.options if offer else []
         chosen = [one for at, one in enumerate(options) if option in (one, at, one.label, one.send_text)]
         if not offer or not chosen:
@@ -134,7 +136,7 @@ class Asking(Generic[AnyClient]):
 
     def retry(self) -> Answer:
         """Ask the last question again in its old context, and wait as `ask` does. It is billed again."""
-        asked = [turn for turn in self._keeper.snapshot.questions if turn.is_asked]
+        asked = [turn for turn in self._keeper.snapshot.as_met.questions if turn.is_asked]
         if not asked:
             raise UsageError("There is nothing to retry.", "Ask a question first.")
         return self._wait_for(self._again(asked[-1])).result()
@@ -182,6 +184,7 @@ class Asking(Generic[AnyClient]):
         asked = [words, "view"] if isinstance(within, Box) else text
         request = digest(asked, {**getattr(client, "_defaults", {}), **fields})
         turn = new_turn(text, role=role, fields=fields, request=request, about=about)
+        client._guard(turn.answer.capture, fields)
         return Request(turn, lambda earlier: client._turn(text, earlier, refresh, **fields), refresh=refresh)
 
     def _coded(
@@ -206,8 +209,11 @@ class Asking(Generic[AnyClient]):
             return client._turn(question, earlier, True, **old.fields)
 
         fresh = new_turn(question)
+        client._guard(fresh.answer.capture, old.fields)
+        # After a retry that failed, the answer to replace is still the one before it.
+        replaces = old.id if old.answer.status == "complete" else old.replaces or old.id
         return Request(
-            replace(old, answer=fresh.answer, id=fresh.id, replaces=old.id, picked={}, notes=()), begin
+            replace(old, answer=fresh.answer, id=fresh.id, replaces=replaces, picked={}, notes=()), begin
         )
 
     def _wait_for(self, request: Request) -> Request:

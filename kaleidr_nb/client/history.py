@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from itertools import pairwise, takewhile
 
-from ..answers.turn import Turn
+from ..answers.turn import Turn, in_order_met
 
 
 def lineage(turns: Sequence[Turn], last: str | None) -> list[Turn]:
@@ -28,11 +28,17 @@ def head(turns: Sequence[Turn], server_remembers: bool) -> str | None:
     return next(followed, None)
 
 
-def parent_of(new: Turn, turns: Sequence[Turn], last: str | None, this_run: Collection[str]) -> str | None:
-    """What `new` follows, when `last` is the head. `this_run` holds the turns of its cell's current run."""
+def parent_of(
+    new: Turn, turns: Sequence[Turn], last: str | None, this_run: Collection[str], met: Sequence[str]
+) -> str | None:
+    """What `new` follows, when `last` is the head. `this_run` holds the turns of its cell's current run.
+
+    `met` is as in `Snapshot`: a choice may be one of a reused answer's, which later turns stand after.
+    """
     begun = [turn for turn in turns if turn.has_begun and not turn.is_summary]
-    if begun and begun[-1].is_asked and _is_choice(new, begun[-1]):
-        return begun[-1].id
+    for offer in (*in_order_met(begun, met)[-1:], *begun[-1:]):
+        if offer.is_asked and _is_choice(new, offer):
+            return offer.id
     own = [turn for turn in begun if turn.role == "follow-up" and new.cell and turn.cell == new.cell]
     if all(turn.id in this_run for turn in own):
         return last

@@ -140,6 +140,7 @@ class Keeper:
         self.refuse_if_closed()
         self._cleared = {}
         self._turns[request.turn.id], self._open[request.turn.id] = request.turn, request
+        self._rerun.met.append(request.turn.id)
         if not request.turn.is_summary:
             self._focus = []
         if self._journal and request.turn.is_asked:
@@ -157,6 +158,7 @@ class Keeper:
                 continue
             self._turns.pop(twin.id if twin else "", None)
             self._turns[turn.id] = turn
+            self._rerun.met.append(turn.id)
             self._focus.append((turn.id, turn.batch))
         self._publish()
 
@@ -241,6 +243,7 @@ class Keeper:
             journal.reserve(turn)
             return
         self._cell_runs[saved.id] = run
+        rerun.met = [saved.id if key == turn.id else key for key in rerun.met]
         self._change(saved.id, fields=turn.fields)  # the journal keeps no lead, and a choice needs it
         if turn.role == "follow-up":
             rerun.trail, rerun.last = saved.trail or rerun.trail, saved.id
@@ -249,7 +252,8 @@ class Keeper:
 
     def _parent_for(self, request: Request) -> str | None:
         this_run = {key for key, run in self._cell_runs.items() if run is request.cell_run}
-        return history.parent_of(request.turn, list(self._turns.values()), self._head(), this_run)
+        met = self._rerun.met if request.may_reuse else []  # a click follows what is on the screen
+        return history.parent_of(request.turn, list(self._turns.values()), self._head(), this_run, met)
 
     def _place(self, request: Request) -> list[Answer]:
         """Settle what a turn follows. Returns the answers to send before it."""
@@ -274,8 +278,10 @@ class Keeper:
                     self._journal.flush()  # an answer that could not be saved is not paid for
                 request.call = request.begin(earlier)
         except Exception as error:
-            request.call = Call.refused(request.turn.answer.question, error)
-            request.call.reader.capture.dialect = request.turn.answer.capture.dialect
+            unsent = request.turn.answer.capture
+            request.call = Call.refused(unsent.question, error)
+            request.call.reader.capture.dialect = unsent.dialect
+            request.call.reader.capture.leads = unsent.leads
         assert request.call
         await request.call.run(on_event)
 
@@ -343,6 +349,7 @@ class Keeper:
             waiting=[key for key, request in requests.items() if request.job is None],
             history=self._sent() if self.client._sends_history else None,
             focus=self._focus,
+            met=tuple(self._rerun.met),
             can_undo=bool(self._cleared),
             is_blocked=any(request.is_blocking for request in requests.values()),
         )

@@ -144,6 +144,11 @@ class MapapropClient(BaseClient):
     def _check_fields(self, fields: Fields) -> None:
         _checked(fields)
 
+    def _guard(self, capture: Capture, fields: Fields) -> None:
+        capture.leads = self._leads
+        given = self._defaults | _checked(fields)
+        note_leads(capture, {to_camel(key): given.get(key) for key in LEAD_FIELDS})
+
     def _turn(self, question: str, earlier: Sequence[Answer], refresh: bool, **fields: Any) -> Call[Answer]:
         """Goes on with the conversation, and with the last turn's search unless `fields` replace it."""
         answers = [answer for answer in earlier if isinstance(answer, MapapropAnswer)]

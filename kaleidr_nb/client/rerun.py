@@ -31,6 +31,8 @@ class Rerun:
         self.trail: str | None = None
         self.last: str | None = None
         """The follow-up that code asked last, whether it was new or saved."""
+        self.met: list[str] = []
+        """The turns in the order in which they were asked, reused or shown."""
 
     def match(
         self,
