@@ -382,3 +382,13 @@ def test_a_lead_is_blanked_in_a_turn_that_was_stopped_while_it_waited(sandbox, p
     chat.submit("I am Zelda", lead_name="Zelda Quixote")
     chat.stop()
     assert load(path).question == "I am [redacted]"
+
+
+def test_a_rerun_puts_what_it_shows_where_the_first_run_did(client, reopen):
+    shown = client.ask(TRAMS)
+    for _ in range(2):
+        m = reopen()
+        m.ask(CAFES)
+        m.show(shown)
+        m.ask(WALK)
+    assert questions(m) == [CAFES, TRAMS, WALK]

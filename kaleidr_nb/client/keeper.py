@@ -243,12 +243,22 @@ class Keeper:
             journal.reserve(turn)
             return
         self._cell_runs[saved.id] = run
+        if saved.id not in rerun.met:
+            self._move_shown_before(saved.id)
         rerun.met = [saved.id if key == turn.id else key for key in rerun.met]
         self._change(saved.id, fields=turn.fields)  # the journal keeps no lead, and a choice needs it
         if turn.role == "follow-up":
             rerun.trail, rerun.last = saved.trail or rerun.trail, saved.id
         request.is_reused, request.call = True, Call.replaying(replace(saved.answer.capture, origin="cache"))
         request.call.on_close.append(self.client._meter.count)
+
+    def _move_shown_before(self, key: str) -> None:
+        """The journal's turns are there from the start, but what the code has shown so far came first."""
+        turns = list(self._turns.values())
+        later = turns[list(self._turns).index(key) :]
+        for turn in later:
+            if turn.is_asked:
+                self._turns[turn.id] = self._turns.pop(turn.id)
 
     def _parent_for(self, request: Request) -> str | None:
         this_run = {key for key, run in self._cell_runs.items() if run is request.cell_run}
