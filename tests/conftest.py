@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import comm
@@ -18,6 +19,12 @@ settings.load_profile("seeded")
 def _no_real_credentials(monkeypatch):
     for name in ("KALEIDR_API_KEY", "KALEIDR_BASE_URL", "MAPAPROP_TOKEN"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A process that a shell starts in the background ignores interrupts, which some tests send."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

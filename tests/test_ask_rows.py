@@ -55,7 +55,7 @@ def test_places_join_back_with_their_rank_and_geodesic_distance(client):
     cafes = cafes.merge(sites, left_on="row", right_index=True, suffixes=("", "_site"))
     assert list(cafes.question) == [f"Cafés near {name}" for name in cafes.name_site]
     assert list(cafes["rank"]) == [1, 2, 3, 4, 5, 6] * 2
-    origins = geopandas.GeoSeries(cafes.geometry, crs=sites.crs).to_crs(4326)
+    origins = geopandas.GeoSeries(list(cafes.geometry), crs=sites.crs).to_crs(4326)
     expected = Geod(ellps="WGS84").inv(origins.x, origins.y, cafes.lng, cafes.lat)[2]
     assert list(cafes.distance_m) == pytest.approx(list(expected), abs=1e-3)
 
