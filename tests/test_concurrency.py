@@ -123,6 +123,8 @@ def test_closing_leaves_no_widget_thread_or_socket(client, tmp_path):
     m.inspect().close()
     m.sandbox.pace = 5
     m.submit(CAFES)
+    # Cancelled just as it connects, anyio leaves the unused socket to the garbage collector.
+    eventually(lambda: m.sandbox.requests[-1].question == CAFES)
     m.close()
     eventually(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
 
