@@ -64,6 +64,7 @@ def hostile(sandbox, client):
 
 def assert_inert(page, requested):
     page.wait_for_function("maps.length && maps.every((map) => pins(map).length + dots(map).length)")
+    page.wait_for_function("maps.every((map) => map.getContainer().querySelector('.kal-gauge'))")
     shown = page.evaluate(
         """() => maps.flatMap((map) => [...pins(map), ...dots(map)].map((layer) => {
             layer.fire("click", { latlng: layer.getLatLng() }, true);
