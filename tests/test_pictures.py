@@ -201,6 +201,17 @@ def test_places_at_one_spot_are_counted_and_each_named():
     assert sorted(words_in(tree, "names")) == ["A", "B", "C", "D"]
 
 
+@pytest.mark.parametrize(("degrees_apart", "pins"), [(0.00002, 0), (0.002, 21)])
+def test_pins_that_would_hide_each_other_are_dots(degrees_apart, pins):
+    stalls = [
+        place(f"Stall {n}", 60.17 + n // 5 * degrees_apart, 24.94 + n % 5 * 2 * degrees_apart)
+        for n in range(20)
+    ]
+    tree = svg_tree(answer_of(*stalls, place("Far", 60.17, 24.96), end()))
+    assert len(points_in(tree)) == 21
+    assert len(tree.findall(".//g[@class='pin']")) == pins
+
+
 def test_a_crowd_is_all_drawn_as_dots():
     tree = svg_tree(answer_of(end(places=grid(600))))
     assert len(tree.findall(".//g[@class='dots']/circle")) == 600

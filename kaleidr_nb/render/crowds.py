@@ -1,4 +1,4 @@
-"""Which pins a live map draws as dots at a zoom, because they would hide each other."""
+"""Which pins are drawn as dots at a zoom, because they would hide each other."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..protocol.camera import TILE_PX, project
 from ..protocol.geo import near
-from .marks import Mark, Pin
+from .marks import Dot, Mark, Pin
 
 _FEW_PINS = 15  # so few stay pins, however close they stand
 _FEW_HIGHLIGHTS = 5  # more than this, as in a batch, single nothing out
@@ -26,3 +26,9 @@ def crowded_pins(marks: Sequence[Mark], zoom: float, meridian: float = 0) -> lis
         return []
     plain = [pin for pin in pins if "highlighted" not in pin.look]
     return plain if len(pins) - len(plain) <= _FEW_HIGHLIGHTS else pins
+
+
+def with_dots_for(crowd: Sequence[Pin], marks: Sequence[Mark]) -> list[Mark]:
+    """The marks, with a dot in place of each of these pins."""
+    dots = {id(pin): Dot(pin.point, pin.popup, pin.color) for pin in crowd}
+    return [dots.get(id(mark), mark) for mark in marks]

@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ..protocol.camera import Tile
+from .crowds import crowded_pins, with_dots_for
 from .labels import labels_for
 from .looks import WEATHER_OPACITY, Rect, as_drawn
 from .margins import Legend, legend_choices, panels
@@ -62,6 +63,7 @@ def pieces_of(figure: Figure, spell: Spelling = str) -> list[Piece]:
     """Lowest first: the legend, which must hide no mark; the marks with their names; the other panels."""
     viewport = figure.viewport
     marks = [_captioned(mark) for group in figure.sheet.groups.values() for mark in as_drawn(group.marks)]
+    marks = with_dots_for(crowded_pins(marks, viewport.view.zoom, viewport.meridian), marks)
     lines = [(mark, list(viewport.runs(mark.line))) for mark in marks if isinstance(mark, Stroke)]
     on_lines = list(islice(_along([run for _, runs in lines[::-1] for run in runs]), _MOST_SAMPLES))
     edges = panels(viewport, _credits(figure), figure.notes, spell)

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..protocol.camera import DEEPEST_ZOOM, Framing, View, view_of
 from ..protocol.geo import narrowest_box
-from ..render.crowds import crowded_pins
+from ..render.crowds import crowded_pins, with_dots_for
 from ..render.labels import LABEL_SIZE, labels_for
 from ..render.lettering import FONT_FAMILY
 from ..render.looks import Rect, as_drawn
@@ -63,8 +63,7 @@ def _by_turn(sheet: Sheet) -> dict[str, list[Mark]]:
 
 def _table(marks: Sequence[Mark], zoom: float, only: str | None, **where: Any) -> Table:
     crowd = crowded_pins(marks, zoom, where["meridian"])
-    dots = {id(pin): Dot(pin.point, pin.popup, pin.color) for pin in crowd}
-    marks = [dots.get(id(mark), mark) for mark in marks]
+    marks = with_dots_for(crowd, marks)
     rows = [
         [mark.popup["title"], mark.point[1], mark.point[0], text, side, *map(round, box)]
         for mark, text, side, box in labels_for(marks, zoom, **where)
