@@ -76,6 +76,7 @@ function render(model, el, updates, outbox, mapBeside) {
     if (log.scrollHeight - log.scrollTop - log.clientHeight < 8) following ||= log.scrollTop > lastTop;
     else if (log.scrollTop < lastTop) following = false;
     lastTop = log.scrollTop;
+    log.style.overflowAnchor = following ? "" : "auto"; // an old turn gets its real height as it comes into view
   };
   const scrollTo = (entry) => (log.scrollTop += entry.getBoundingClientRect().top - log.getBoundingClientRect().top);
   let begun; // a list is read from its top, and then left to the reader
