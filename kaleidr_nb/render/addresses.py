@@ -16,7 +16,7 @@ _HOST = rf"{_LETTER}(?:{_LETTER}|-)*+"
 _PLAIN = rf"(?:{_LETTER}|[-_/.,:;!?#%&=+@$']|\*(?!\*)|~(?!~))"
 # Text that follows with no space is no part of an address. A page's name in such a script is, which comes
 # deeper in the path, and ends where the hiragana of a Japanese sentence go on.
-_PAGE_NAME = rf"(?<=[/=])(?:(?![\u3040-\u309f])(?=[\w\u0e00-\u0eff])[{UNSPACED}])++"
+_PAGE_NAME = rf"(?<=[/=])(?-i:(?![\u3040-\u309f])(?=[\w\u0e00-\u0eff])[{UNSPACED}])++"
 _PATH = rf"(?:[/?#](?:{_PLAIN}(?:{_PAGE_NAME})?|\({_PLAIN}*+\))*+)?"
 _WORD_EDGE = r"(?<![a-z\d@/.-])"
 BARE_ADDRESS = re.compile(

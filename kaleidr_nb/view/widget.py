@@ -25,13 +25,13 @@ from ..render.sheet import map_states
 from ..render.transcript import controls_of, entries_of
 from .basemap import DEFAULT
 from .export import save_page
-from .inspector import Inspector
 from .leaflet import basemap_on
 from .pictured import Pictured
 from .stage import DEFAULT_HEIGHT
 
 if TYPE_CHECKING:
     from ..sandbox.sandbox import Sandbox
+    from .inspector import Inspector
 
 
 class KaleidrMap(Asking[AnyClient], Pictured):
@@ -152,6 +152,8 @@ class KaleidrMap(Asking[AnyClient], Pictured):
 
     def inspect(self) -> Inspector:
         """Step through the last answer."""
+        from .inspector import Inspector
+
         turns = self._keeper.snapshot.questions[-1:]
         client = self._tile_client(turns[0]) if turns else None
         return Inspector([turn.answer for turn in turns], client=client, basemap=basemap_on(self.map))
