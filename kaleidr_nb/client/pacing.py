@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from .loop import loop
 
-PAINT_INTERVAL_S = 0.03
+PAINT_INTERVAL_S = 0.025  # with the trip to the browser, a token then shows within 50 ms
 _REST_PER_WORK = 3  # a costly paint waits longer for the next, which keeps total time in step with size
 _GLANCE_S = 0.003  # long enough to see whether more is pouring in
 _BURST_EVENTS = 30
