@@ -31,7 +31,7 @@ m"""
 
 def batch(host, page):
     host.open(page, HOTELS).run(0)
-    page.locator(".kal-row", has_text="Hotel Kämp").hover()
+    page.locator(".kal-name").first.wait_for()
     page.wait_for_timeout(2000)  # for the tiles
     page.locator(".kaleidr").screenshot(path=IMAGES / "batch.png")
 
